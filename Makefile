@@ -1,0 +1,44 @@
+# Tools that the checks need are fetched once into this folder.
+TOOLS ?= $(HOME)/.cache/gatehouse
+SQLC := $(TOOLS)/sqlc-v1.31.1/sqlc
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+export GATEHOUSE_TEST_TOOLS := $(TOOLS)
+
+.PHONY: build run demo test test-setup lint generate bench
+
+build:
+	CGO_ENABLED=0 go build -o bin/gatehouse ./cmd/web
+
+run: build
+	bin/gatehouse serve
+
+demo: build
+	bin/gatehouse demo
+
+test: test-setup
+	scripts/test
+
+test-setup: node_modules/.package-lock.json
+	scripts/install-test-programs
+
+bench: test-setup
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench/...
+
+generate: $(SQLC)
+	go tool templ generate -log-level warn
+	find internal -name sqlc.yaml -exec $(SQLC) generate -f {} ';'
+
+lint: $(SQLC) $(GOLANGCI_LINT) node_modules/.package-lock.json
+	scripts/check-generated
+	$(GOLANGCI_LINT) run
+	npx eslint .
+	npx tsc
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts
+
+$(SQLC):
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
+
+$(GOLANGCI_LINT):
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -1,0 +1,58 @@
+// Package dbtest gives tests real, throw-away databases and the services that
+// sit directly on them.
+package dbtest
+
+import (
+	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/keyring"
+	"github.com/gatehouse-desk/gatehouse/internal/prefs"
+	"github.com/gatehouse-desk/gatehouse/migrations"
+)
+
+// Open returns the named database, migrated, in a folder of its own.
+func Open(tb testing.TB, name string) *db.DB {
+	tb.Helper()
+	return openIn(tb, tb.TempDir(), name)
+}
+
+func openIn(tb testing.TB, dir, name string) *db.DB {
+	tb.Helper()
+	database, err := db.Open(tb.Context(), dir, name)
+	must(tb, err)
+	tb.Cleanup(func() { must(tb, database.Close()) })
+	return database
+}
+
+// Core is the dashboard's database with what every feature needs beside it.
+type Core struct {
+	Dir   string
+	DB    *db.DB
+	Keys  *keyring.Ring
+	Audit *audit.Log
+	Prefs *prefs.Store
+}
+
+// NewCore sets up an empty data folder.
+func NewCore(tb testing.TB) Core {
+	tb.Helper()
+	c := Core{Dir: tb.TempDir()}
+	c.DB = openIn(tb, c.Dir, migrations.Dashboard)
+	var err error
+	c.Keys, err = keyring.Open(tb.Context(), c.DB, c.Dir, "")
+	must(tb, err)
+	c.Audit, err = audit.Open(tb.Context(), c.DB, c.Keys)
+	must(tb, err)
+	c.Prefs, err = prefs.Open(tb.Context(), c.DB, c.Keys)
+	must(tb, err)
+	return c
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}

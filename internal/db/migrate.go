@@ -1,0 +1,33 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/gatehouse-desk/gatehouse/migrations"
+)
+
+func migrate(ctx context.Context, writer *sql.DB, name string) error {
+	files, err := migrations.For(name)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, writer, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > known {
+		return fmt.Errorf("it was written by a newer Gatehouse (schema %d, and this one knows up to %d)", stored, known)
+	}
+	if stored < known {
+		_, err = provider.Up(ctx)
+	}
+	return err
+}

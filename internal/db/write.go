@@ -1,0 +1,136 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+// groupBudget is how long a transaction keeps taking in further writers.
+const groupBudget = 5 * time.Millisecond
+
+// ErrClosed is returned by [DB.Write] after [DB.Close].
+var ErrClosed = errors.New("database is closed")
+
+type write struct {
+	change func(*Tx) error
+	after  []func()
+	err    error
+	done   chan struct{}
+}
+
+// Write applies change atomically and returns once it is on disk. If change
+// fails, none of it is kept. Other writers wait while change runs, so it must
+// be brief, and must not call Write, a client or another feature.
+func (d *DB) Write(ctx context.Context, change func(*Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := &write{change: change, done: make(chan struct{})}
+	select {
+	case d.writes <- w:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-d.closing:
+		return ErrClosed
+	}
+	<-w.done
+	if w.err != nil {
+		return w.err
+	}
+	for _, f := range w.after {
+		f()
+	}
+	return nil
+}
+
+func (d *DB) commitLoop() {
+	defer close(d.closed)
+	ctx := context.Background()
+	for {
+		select {
+		case first := <-d.writes:
+			d.commitGroup(ctx, first)
+		case <-d.closing:
+			return
+		}
+	}
+}
+
+// commitGroup runs first, and whoever queues up meanwhile, in one transaction.
+func (d *DB) commitGroup(ctx context.Context, first *write) {
+	group := []*write{first}
+	sqlTx, err := d.writer.pool.BeginTx(ctx, nil)
+	tx := newTx(sqlTx, d.writer)
+	if err == nil {
+		if group, err = d.applyGroup(ctx, tx, first); err == nil {
+			err = sqlTx.Commit()
+		} else {
+			_ = sqlTx.Rollback() // SQLite has usually done so already.
+		}
+	}
+	for _, w := range group {
+		if w.err == nil && err != nil {
+			w.err = fmt.Errorf("commit: %w", err)
+		}
+		close(w.done)
+	}
+	// Preparing needs the connection, which the transaction was holding.
+	for query := range tx.unprepared {
+		d.writer.prepare(ctx, query)
+	}
+}
+
+func (d *DB) applyGroup(ctx context.Context, tx *Tx, w *write) (group []*write, err error) {
+	deadline := time.Now().Add(groupBudget)
+	for w != nil {
+		group = append(group, w)
+		if err := apply(ctx, tx, w); err != nil || time.Now().After(deadline) {
+			return group, err
+		}
+		if w = d.waitingWriter(); w == nil {
+			runtime.Gosched() // Writers that are about to queue can still join.
+			w = d.waitingWriter()
+		}
+	}
+	return group, nil
+}
+
+func (d *DB) waitingWriter() *write {
+	select {
+	case w := <-d.writes:
+		return w
+	default:
+		return nil
+	}
+}
+
+// apply runs one writer under a savepoint, so that it can fail alone. The
+// error returned is one that ends the whole transaction, such as a full disk.
+func apply(ctx context.Context, tx *Tx, w *write) error {
+	if _, err := tx.ExecContext(ctx, "SAVEPOINT writer"); err != nil {
+		return err
+	}
+	tx.after = nil
+	w.err = recovering(tx, w.change)
+	w.after = tx.after
+	if w.err != nil {
+		if _, err := tx.ExecContext(ctx, "ROLLBACK TO writer"); err != nil {
+			return err
+		}
+	}
+	_, err := tx.ExecContext(ctx, "RELEASE writer")
+	return err
+}
+
+func recovering(tx *Tx, change func(*Tx) error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic in a write: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return change(tx)
+}

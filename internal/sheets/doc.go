@@ -1,0 +1,2 @@
+// Package sheets reads and writes spreadsheets as people use them.
+package sheets
