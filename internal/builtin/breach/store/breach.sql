@@ -1,0 +1,64 @@
+-- name: SaveBreach :exec
+INSERT OR REPLACE INTO breaches (name, title, domain, added, retired, spam, model) VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: Breaches :many
+SELECT * FROM breaches ORDER BY title COLLATE NOCASE;
+
+-- name: BreachNames :many
+SELECT name, title FROM breaches;
+
+-- name: Breach :one
+SELECT model FROM breaches WHERE lower(name) = lower(@name);
+
+-- name: LatestBreach :one
+SELECT model FROM breaches ORDER BY added DESC, name LIMIT 1;
+
+-- name: SavePaste :exec
+INSERT OR REPLACE INTO pastes (name, posted, model) VALUES (?, ?, ?);
+
+-- name: AddExposure :exec
+INSERT OR IGNORE INTO exposures (domain, kind, alias, source) VALUES (?, ?, ?, ?);
+
+-- name: AddDomain :exec
+INSERT OR IGNORE INTO domains (name) VALUES (?);
+
+-- name: CountDomains :exec
+UPDATE domains SET
+    breached = (SELECT count(DISTINCT e.alias) FROM exposures e WHERE e.domain = domains.name AND e.kind = 'breach'
+        AND +e.source NOT IN (SELECT b.name FROM breaches b WHERE b.retired)),
+    without_spam = (SELECT count(DISTINCT e.alias) FROM exposures e WHERE e.domain = domains.name AND e.kind = 'breach'
+        AND +e.source NOT IN (SELECT b.name FROM breaches b WHERE b.retired OR b.spam));
+
+-- name: Domains :many
+SELECT * FROM domains ORDER BY name;
+
+-- name: HasDomain :one
+SELECT count(*) > 0 FROM domains WHERE name = ?;
+
+-- name: AccountBreaches :many
+SELECT b.model FROM exposures e JOIN breaches b ON b.name = e.source
+WHERE e.domain = ? AND e.kind = 'breach' AND e.alias = ? ORDER BY b.title COLLATE NOCASE;
+
+-- name: AccountPastes :many
+SELECT p.model FROM exposures e JOIN pastes p ON p.name = e.source
+WHERE e.domain = ? AND e.kind = 'paste' AND e.alias = ? ORDER BY p.posted DESC;
+
+-- name: AccountWebsites :many
+SELECT source FROM exposures WHERE domain = ? AND kind = 'stealer' AND alias = ? ORDER BY source;
+
+-- name: WebsiteAccounts :many
+SELECT CAST(alias || '@' || domain AS TEXT) AS email FROM exposures WHERE kind = 'stealer' AND source = ? ORDER BY 1;
+
+-- name: DomainBreaches :one
+SELECT CAST(json_group_object(alias, json(sources)) AS TEXT) FROM (
+    SELECT e.alias, json_group_array(e.source) AS sources FROM exposures e
+    WHERE e.domain = ? AND e.kind = 'breach' AND +e.source NOT IN (SELECT b.name FROM breaches b WHERE b.retired)
+    GROUP BY e.alias) AS aliases;
+
+-- name: DomainWebsites :one
+SELECT CAST(json_group_object(alias, json(sources)) AS TEXT) FROM (
+    SELECT e.alias, json_group_array(e.source) AS sources FROM exposures e
+    WHERE e.domain = ? AND e.kind = 'stealer' GROUP BY e.alias) AS aliases;
+
+-- name: HasExposures :one
+SELECT count(*) > 0 FROM (SELECT 1 FROM exposures LIMIT 1) AS first;
