@@ -25,6 +25,7 @@ bench: test-setup
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench/...
 
 generate: $(SQLC)
+	go tool templ fmt -log-level warn web/views
 	go tool templ generate -log-level warn
 	find internal -name sqlc.yaml -exec $(SQLC) generate -f {} ';'
 

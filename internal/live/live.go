@@ -4,6 +4,7 @@ package live
 
 import (
 	"sync"
+	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
 )
@@ -26,6 +27,8 @@ type Event struct {
 type Hub struct {
 	mu          sync.Mutex
 	subscribers map[chan Event]access.Actor
+	changedAt   time.Time
+	closed      bool
 }
 
 // Subscribe returns the events that actor may see, and a function that ends
@@ -39,6 +42,9 @@ func (h *Hub) Subscribe(actor access.Actor) (events <-chan Event, cancel func())
 		h.subscribers = map[chan Event]access.Actor{}
 	}
 	h.subscribers[ch] = actor
+	if h.closed {
+		h.remove(ch)
+	}
 	return ch, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -50,6 +56,7 @@ func (h *Hub) Subscribe(actor access.Actor) (events <-chan Event, cancel func())
 func (h *Hub) Publish(event Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.changedAt = time.Now()
 	for ch, actor := range h.subscribers {
 		if !actor.Can(event.Needs) || (event.Only != 0 && event.Only != actor.ID) {
 			continue
@@ -70,6 +77,23 @@ func (h *Hub) Drop(userID int64) {
 		if actor.ID == userID {
 			h.remove(ch)
 		}
+	}
+}
+
+// ChangedAt returns when the last event was published.
+func (h *Hub) ChangedAt() time.Time {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.changedAt
+}
+
+// Close ends every subscription, present and future, for a shutdown.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.closed = true
+	for ch := range h.subscribers {
+		h.remove(ch)
 	}
 }
 

@@ -30,3 +30,14 @@ type ServiceKey struct {
 	CreatedAt  int64
 	ExpiresAt  int64
 }
+
+type User struct {
+	ID           int64
+	Email        string
+	Name         string
+	Roles        string
+	PasswordHash string
+	CreatedAt    int64
+	SignedInAt   int64
+	DisabledAt   int64
+}

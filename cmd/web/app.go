@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	"github.com/gatehouse-desk/gatehouse/internal/auth"
+	"github.com/gatehouse-desk/gatehouse/internal/config"
+	"github.com/gatehouse-desk/gatehouse/internal/connections"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/jobs"
+	"github.com/gatehouse-desk/gatehouse/internal/keyring"
+	"github.com/gatehouse-desk/gatehouse/internal/live"
+	"github.com/gatehouse-desk/gatehouse/internal/logging"
+	"github.com/gatehouse-desk/gatehouse/internal/prefs"
+	"github.com/gatehouse-desk/gatehouse/migrations"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
+)
+
+// app is the whole program, opened on one data folder. Opening it starts
+// nothing, so commands use it beside a running server.
+type app struct {
+	dir  string
+	urls config.URLs
+	log  *slog.Logger
+
+	db          *db.DB
+	keys        *keyring.Ring
+	audit       *audit.Log
+	prefs       *prefs.Store
+	jobs        *jobs.Queue
+	live        *live.Hub
+	auth        *auth.Service
+	connections *connections.Registry
+
+	// What the areas add as they are wired.
+	routes    route.Table
+	apis      map[string]http.Handler       // for --api-addr, by the path prefix that is stripped
+	issuers   map[string]keyIssuer          // for `gatehouse key`, by service
+	workers   []func(context.Context) error // run by the server until it stops
+	samples   []func(context.Context) error // load the demo's data, as its admin
+	onStop    []func()                      // end open streams, so that the server can stop
+	closers   []func() error
+	inbox     inboxArea
+	secrets   secretsArea
+	monitor   monitorArea
+	passwords passwordsArea
+	documents documentsArea
+}
+
+func openApp(ctx context.Context, storage config.Storage, urls config.URLs, log *slog.Logger, proc process) (*app, error) {
+	a := &app{
+		dir: storage.Data, urls: urls, log: log, live: &live.Hub{},
+		apis: map[string]http.Handler{}, issuers: map[string]keyIssuer{},
+	}
+	ctx = access.With(ctx, access.System("system"))
+	if err := a.openCore(ctx, storage, proc); err != nil {
+		return nil, errors.Join(err, a.close())
+	}
+	// This order is the order of the sidebar.
+	for _, wire := range []func(context.Context) error{a.wireInbox, a.wireSecrets, a.wireMonitor, a.wirePasswords, a.wireDocuments} {
+		if err := wire(ctx); err != nil {
+			return nil, errors.Join(err, a.close())
+		}
+	}
+	return a, nil
+}
+
+func (a *app) openCore(ctx context.Context, storage config.Storage, proc process) error {
+	master, err := storage.Master()
+	if err != nil {
+		return err
+	}
+	if err := prepareFolder(a.dir); err != nil {
+		return err
+	}
+	if a.db, err = a.openDB(ctx, migrations.Dashboard); err != nil {
+		return err
+	}
+	if a.keys, err = keyring.Open(ctx, a.db, a.dir, master); err != nil {
+		return err
+	}
+	if a.audit, err = audit.Open(ctx, a.db, a.keys); err != nil {
+		return err
+	}
+	if a.prefs, err = prefs.Open(ctx, a.db, a.keys); err != nil {
+		return err
+	}
+	if a.jobs, err = jobs.Open(ctx, a.db, a.log); err != nil {
+		return err
+	}
+	a.connections = connections.NewRegistry(a.db, a.prefs, a.audit, proc.getenv)
+	a.auth = auth.New(a.db, a.audit)
+	a.auth.Watch(func(_ context.Context, change auth.Change) { a.live.Drop(change.UserID) })
+	a.onStop = append(a.onStop, a.live.Close)
+	return nil
+}
+
+// openDB opens a database in the data folder, to be closed with the app.
+func (a *app) openDB(ctx context.Context, name string) (*db.DB, error) {
+	database, err := db.Open(ctx, a.dir, name)
+	if err == nil {
+		a.closers = append(a.closers, database.Close)
+	}
+	return database, err
+}
+
+func (a *app) close() error {
+	var err error
+	for _, closer := range slices.Backward(a.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+// withApp runs a command other than the server, as the operator's shell.
+func withApp(ctx context.Context, storage config.Storage, proc process, command func(context.Context, *app) error) error {
+	urls, err := config.Addresses{Addr: config.DefaultAddr}.URLs()
+	if err != nil {
+		return err
+	}
+	a, err := openApp(ctx, storage, urls, logging.New(proc.stderr, slog.LevelWarn, false), proc)
+	if err != nil {
+		return err
+	}
+	return errors.Join(command(access.With(ctx, access.System("command line")), a), a.close())
+}
+
+func prepareFolder(dir string) error {
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		var probe *os.File
+		if probe, err = os.CreateTemp(dir, ".probe"); err == nil {
+			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+		}
+	}
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		return fmt.Errorf("the data folder %s cannot be written: %w", dir, pathErr.Err)
+	}
+	return err
+}

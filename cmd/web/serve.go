@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/config"
+	"github.com/gatehouse-desk/gatehouse/internal/logging"
+	"github.com/gatehouse-desk/gatehouse/internal/version"
+)
+
+type serveCommand struct {
+	config.Storage
+	config.Server
+}
+
+func (c serveCommand) Run(ctx context.Context, proc process) error {
+	return c.serve(ctx, proc, func(ctx context.Context, a *app) error { return announce(ctx, a, proc) })
+}
+
+// serve runs the server until ctx ends. It calls started once requests are
+// being answered and jobs worked.
+func (c serveCommand) serve(ctx context.Context, proc process, started func(context.Context, *app) error) (err error) {
+	if err := c.Check(); err != nil {
+		return err
+	}
+	unlock, err := lockFolder(c.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+
+	ports, err := listen(ctx, &c.Server)
+	if err != nil {
+		return err
+	}
+	defer ports.close()
+	urls, err := c.URLs()
+	if err != nil {
+		return err
+	}
+	a, err := openApp(ctx, c.Storage, urls, logging.New(proc.stderr, c.LogLevel, c.LogFormat == "json"), proc)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.close()) }()
+	sites, err := a.sites(c.Server, ports)
+	if err != nil {
+		return err
+	}
+	a.log.Info("starting", "version", version.String(), "data", c.Data, "addr", c.Addr)
+	defer a.log.Info("stopped")
+	return a.run(ctx, sites, started)
+}
+
+func (a *app) run(ctx context.Context, sites []site, started func(context.Context, *app) error) error {
+	group, running := errgroup.WithContext(ctx)
+	for _, s := range sites {
+		group.Go(func() error { return s.serve(running, a) })
+	}
+	system := access.With(running, access.System("system"))
+	for _, work := range append(a.workers, a.jobs.Run) {
+		group.Go(func() error { return work(system) })
+	}
+	group.Go(func() error { return started(system, a) })
+	if err := group.Wait(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// announce tells the operator where to go: on a first run, the set-up link.
+func announce(ctx context.Context, a *app, proc process) error {
+	needed, err := a.auth.NeedsSetup(ctx)
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Gatehouse is running at %s\n", a.urls.Dashboard)
+	if needed {
+		link, err := a.auth.SetupLink(ctx)
+		if err != nil {
+			return err
+		}
+		text += fmt.Sprintf("\nCreate the first admin with this one-time link:\n\n    %s%s\n\n", a.urls.Dashboard, link.Path())
+	}
+	_, err = fmt.Fprint(proc.stdout, text)
+	return err
+}
+
+// lockFolder keeps a second server out. The job queue and the outboxes take
+// over unfinished work at start, which is safe only for the one server.
+func lockFolder(dir string) (unlock func() error, err error) {
+	if err := prepareFolder(dir); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, "server.lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("the data folder %s cannot be locked: %w", dir, err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another Gatehouse server is already using the data folder %s", dir)
+	}
+	return lock.Unlock, nil
+}

@@ -1,0 +1,183 @@
+// Package harness runs the built binary and a browser for end-to-end tests and
+// benchmarks. Everything that it starts listens on loopback and ends with the test.
+package harness
+
+import (
+	"bytes"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
+)
+
+// Password is the password of everyone whom [Server.AddUser] adds.
+const Password = "lantern orchard tuesday gravel"
+
+// Options says how to start a server.
+type Options struct {
+	// AtRoot serves at the root. Otherwise the site is under a sub-path, which
+	// catches any link that forgets it.
+	AtRoot bool
+	Args   []string
+	Env    []string
+}
+
+// Server is one running Gatehouse.
+type Server struct {
+	URL    string // of the dashboard, with its sub-path
+	APIURL string // of the built-in services
+	Dir    string
+
+	tb      testing.TB
+	binary  string
+	args    []string
+	env     []string
+	process *exec.Cmd
+	output  *output
+}
+
+// Start runs `gatehouse serve` on an empty folder.
+func (s *Suite) Start(tb testing.TB, options Options) *Server {
+	tb.Helper()
+	server := s.newServer(tb, "serve", options)
+	server.Dir = tb.TempDir()
+	server.args = append(server.args, "--data", server.Dir)
+	server.Resume()
+	return server
+}
+
+// StartDemo runs `gatehouse demo`.
+func (s *Suite) StartDemo(tb testing.TB) *Server {
+	tb.Helper()
+	server := s.newServer(tb, "demo", Options{})
+	server.Resume()
+	return server
+}
+
+func (s *Suite) newServer(tb testing.TB, command string, options Options) *Server {
+	tb.Helper()
+	addr, apiAddr := FreeAddr(tb), FreeAddr(tb)
+	server := &Server{URL: "http://" + addr, APIURL: "http://" + apiAddr, tb: tb, binary: s.Binary(tb), env: options.Env}
+	if !options.AtRoot {
+		server.URL += "/desk"
+	}
+	server.args = append([]string{command, "--addr", addr, "--api-addr", apiAddr, "--public-url", server.URL}, options.Args...)
+	tb.Cleanup(func() {
+		server.Stop()
+		if tb.Failed() {
+			log := server.Output()
+			tb.Logf("the server's output ends:\n%s", log[max(0, len(log)-3000):])
+		}
+	})
+	return server
+}
+
+// FreeAddr returns a loopback address on which nothing listens.
+func FreeAddr(tb testing.TB) string {
+	tb.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(tb, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Resume starts a stopped server again, on the same folder and ports.
+func (s *Server) Resume() {
+	s.tb.Helper()
+	s.output = &output{}
+	s.process = exec.Command(s.binary, s.args...)
+	s.process.Env = append(os.Environ(), s.env...)
+	s.process.Stdout, s.process.Stderr = s.output, s.output
+	Must(s.tb, s.process.Start())
+	testenv.WaitFor(s.tb, "the server to start", func() bool {
+		if strings.Contains(s.Output(), "gatehouse: ") {
+			s.tb.Fatalf("the server did not start: %s", s.Output())
+		}
+		return strings.Contains(s.Output(), "Gatehouse is running")
+	})
+}
+
+// Stop shuts the server down, and fails the test unless that goes cleanly.
+func (s *Server) Stop() {
+	s.tb.Helper()
+	if err := s.end(syscall.SIGTERM); err != nil {
+		s.tb.Errorf("the server stopped with %v", err)
+	}
+}
+
+// Kill ends the server as a power cut would.
+func (s *Server) Kill() { _ = s.end(syscall.SIGKILL) }
+
+// Restart stops the server and starts it again.
+func (s *Server) Restart() {
+	s.tb.Helper()
+	s.Stop()
+	s.Resume()
+}
+
+func (s *Server) end(signal os.Signal) error {
+	process := s.process
+	if process == nil {
+		return nil
+	}
+	s.process = nil
+	_ = process.Process.Signal(signal) // Wait reports one that has already died.
+	return process.Wait()
+}
+
+// PID returns the id of the server's process.
+func (s *Server) PID() int { return s.process.Process.Pid }
+
+// Output returns what the server has printed and logged since it last started.
+func (s *Server) Output() string { return s.output.String() }
+
+// Run runs a command on the server's folder and returns its standard output.
+func (s *Server) Run(stdin string, args ...string) string {
+	s.tb.Helper()
+	var stderr bytes.Buffer
+	command := exec.Command(s.binary, append(args, "--data", s.Dir)...)
+	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
+	stdout, err := command.Output()
+	if err != nil {
+		s.tb.Fatalf("gatehouse %s: %v: %s", strings.Join(args, " "), err, &stderr)
+	}
+	return string(stdout)
+}
+
+// AddUser adds name@example.com with the given roles, and returns the address.
+func (s *Server) AddUser(name string, roles ...string) string {
+	s.tb.Helper()
+	email := strings.ToLower(name) + "@example.com"
+	s.Run(Password, "user", "add", "--email", email, "--name", name, "--role", strings.Join(roles, ","), "--password-stdin")
+	return email
+}
+
+// Must ends the test if err is not nil.
+func Must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}

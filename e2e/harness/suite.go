@@ -1,0 +1,92 @@
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/playwright-community/playwright-go"
+
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
+)
+
+// Suite holds what a package's tests share: the binary and the browser, each
+// made when first needed. The zero value is ready for [Suite.Main].
+type Suite struct {
+	dir string
+
+	build    sync.Once
+	buildErr error
+
+	launch    sync.Once
+	launchErr error
+	driver    *playwright.Playwright
+	browser   playwright.Browser
+}
+
+// Main runs the tests and cleans up. Call it from TestMain.
+func (s *Suite) Main(m *testing.M) {
+	var err error
+	if s.dir, err = os.MkdirTemp("", "gatehouse-tests-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(s.dir)
+	m.Run()
+	if s.browser != nil {
+		_ = s.browser.Close()
+	}
+	if s.driver != nil {
+		_ = s.driver.Stop()
+	}
+}
+
+// Binary returns the path of gatehouse, built as it is released.
+func (s *Suite) Binary(tb testing.TB) string {
+	tb.Helper()
+	path := filepath.Join(s.dir, "gatehouse")
+	s.build.Do(func() {
+		build := exec.Command("go", "build", "-o", path, "./cmd/web")
+		build.Dir, build.Env = testenv.Root(), append(os.Environ(), "CGO_ENABLED=0")
+		if out, err := build.CombinedOutput(); err != nil {
+			s.buildErr = fmt.Errorf("build: %w\n%s", err, out)
+		}
+	})
+	Must(tb, s.buildErr)
+	return path
+}
+
+func (s *Suite) chromium(tb testing.TB) playwright.Browser {
+	tb.Helper()
+	chromium := testenv.Program(tb, "chromium", "chromium-browser", "google-chrome",
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
+	node, core := testenv.Program(tb, "node"), testenv.NodeModule(tb, "playwright-core")
+	s.launch.Do(func() { s.launchErr = s.startBrowser(chromium, node, core) })
+	Must(tb, s.launchErr)
+	return s.browser
+}
+
+// startBrowser points playwright-go at the npm package, so that it downloads nothing.
+func (s *Suite) startBrowser(chromium, node, core string) (err error) {
+	if err := os.Symlink(core, filepath.Join(s.dir, "package")); err != nil {
+		return err
+	}
+	if err := os.Setenv("PLAYWRIGHT_NODEJS_PATH", node); err != nil {
+		return err
+	}
+	if s.driver, err = playwright.Run(&playwright.RunOptions{DriverDirectory: s.dir, SkipInstallBrowsers: true}); err != nil {
+		return err
+	}
+	s.browser, err = s.driver.Chromium.Launch(playwright.BrowserTypeLaunchOptions{
+		ExecutablePath: &chromium,
+		Args: []string{
+			"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+			"--disable-component-update", "--disable-sync",
+			// A name that is not a secure context; and no other name resolves.
+			"--host-resolver-rules=MAP " + LANHost + " 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+		},
+	})
+	return err
+}

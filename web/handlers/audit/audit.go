@@ -1,0 +1,99 @@
+// Package audit serves the audit log.
+package audit
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/sheets"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
+	view "github.com/gatehouse-desk/gatehouse/web/views/audit"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+const perPage = 50
+
+// Handlers serves the pages.
+type Handlers struct{ Log *audit.Log }
+
+// Mount declares the routes.
+func (h Handlers) Mount(t *route.Table) {
+	staff := t.Staff(access.ReadAudit)
+	staff.Link(ui.Link{Menu: ui.AdminMenu, Label: "Audit log", Path: "/audit", Icon: "list"})
+	staff.Get("/audit", h.page)
+	staff.Get("/audit/export.csv", h.export)
+	staff.Post("/audit/verify", h.verify)
+}
+
+func (h Handlers) page(w http.ResponseWriter, r *http.Request) error {
+	filter, err := filterOf(r)
+	if err != nil {
+		return respond.PageWithStatus(w, r, respond.Status(err), view.Page(nil, 0, fault.Message(err)))
+	}
+	entries, err := h.Log.Search(r.Context(), filter, perPage+1)
+	if err != nil {
+		return err
+	}
+	var older int64
+	if len(entries) > perPage {
+		entries, older = entries[:perPage], entries[perPage-1].ID
+	}
+	return respond.Page(w, r, view.Page(entries, older, ""))
+}
+
+func (h Handlers) export(w http.ResponseWriter, r *http.Request) error {
+	filter, err := filterOf(r)
+	if err != nil {
+		return err
+	}
+	entries, err := h.Log.Export(r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	respond.Download(w, "audit.csv", "text/csv; charset=utf-8")
+	out := sheets.NewCSVWriter(w)
+	if err := out.Row("id", "time", "actor", "address", "action", "target", "detail", "outcome"); err != nil {
+		return err
+	}
+	for e, err := range entries {
+		if err == nil {
+			err = out.Row(ui.ID(e.ID), e.At.Format(time.RFC3339), e.Actor, e.Address, e.Action, e.Target, e.Detail, string(e.Outcome))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func (h Handlers) verify(w http.ResponseWriter, r *http.Request) error {
+	head, err := h.Log.Verify(r.Context())
+	return respond.Outcome(w, r, err, "/audit", "The chain is intact across "+ui.Count(head.ID, "entry", "entries")+".")
+}
+
+func filterOf(r *http.Request) (audit.Filter, error) {
+	from, fromErr := day(r.FormValue("from"))
+	until, untilErr := day(r.FormValue("to"))
+	if !until.IsZero() {
+		until = until.AddDate(0, 0, 1)
+	}
+	return audit.Filter{
+		Text: strings.TrimSpace(r.FormValue("q")), Area: r.FormValue("area"), Outcome: audit.Outcome(r.FormValue("outcome")),
+		From: from, Until: until, Before: request.Int(r, "before"),
+	}, errors.Join(fromErr, untilErr)
+}
+
+func day(text string) (time.Time, error) {
+	t, err := time.Parse(time.DateOnly, text)
+	if err != nil && text != "" {
+		return t, fault.New(fault.Invalid, "%q is not a date such as 2026-03-31.", text)
+	}
+	return t, nil
+}

@@ -1,0 +1,103 @@
+// Package respond writes replies: pages, rejected forms, redirects and files.
+package respond
+
+import (
+	"bytes"
+	"encoding/json"
+	"mime"
+	"net/http"
+	"sync"
+
+	"github.com/a-h/templ"
+
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Page renders a view with status 200.
+func Page(w http.ResponseWriter, r *http.Request, view templ.Component) error {
+	return PageWithStatus(w, r, http.StatusOK, view)
+}
+
+// PageWithStatus renders a view. It is buffered, so a failure shows the error
+// page and not half of this one.
+func PageWithStatus(w http.ResponseWriter, r *http.Request, status int, view templ.Component) error {
+	if frame := ui.FrameOf(r.Context()); !frame.Partial {
+		frame.Flash = takeFlash(w, r)
+	}
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	if err := view.Render(r.Context(), buffer); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(buffer.Bytes()) // A browser that has left needs no answer.
+	return nil
+}
+
+// Rejected shows a form again, with what was typed and err beside the fields.
+// An error that is not about the form is returned, for the error page.
+func Rejected(w http.ResponseWriter, r *http.Request, err error, view func(ui.Form) templ.Component) error {
+	kind := fault.KindOf(err)
+	if kind == fault.Forbidden || kind == fault.NotFound {
+		return err
+	}
+	form := ui.Form{Values: r.PostForm, Errors: fault.ByField(err)}
+	if kind == fault.Internal {
+		Note(r, err)
+		form.Errors[""] = fault.Message(err)
+	}
+	return PageWithStatus(w, r, Status(err), view(form))
+}
+
+// Redirect sends the browser to a path below the site's root.
+func Redirect(w http.ResponseWriter, r *http.Request, path string) error {
+	w.Header().Set("Location", string(ui.URL(r.Context(), path)))
+	w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
+
+// Done is [Redirect] with a message of success for the next page.
+func Done(w http.ResponseWriter, r *http.Request, path, message string) error {
+	setFlash(w, r, ui.Flash{Message: message})
+	return Redirect(w, r, path)
+}
+
+// Outcome ends an action that has no form to show again: it redirects with
+// message or, if err is a fault, with err's explanation.
+func Outcome(w http.ResponseWriter, r *http.Request, err error, path, message string) error {
+	switch fault.KindOf(err) {
+	case fault.Internal, fault.Forbidden, fault.NotFound:
+		if err != nil {
+			return err
+		}
+		return Done(w, r, path, message)
+	default:
+		setFlash(w, r, ui.Flash{Message: fault.Message(err), Failed: true})
+		return Redirect(w, r, path)
+	}
+}
+
+// JSON writes value with status 200.
+func JSON(w http.ResponseWriter, value any) error {
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(value)
+}
+
+// NoContent answers a script's request that has no result.
+func NoContent(w http.ResponseWriter) error {
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// Download sets the headers of a file to save, which can never run as a page.
+// The caller writes the content.
+func Download(w http.ResponseWriter, name, contentType string) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+}

@@ -1,0 +1,131 @@
+package handlers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/logging"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+// bodyTimeout bounds how long a request's body may take to arrive.
+const bodyTimeout = 5 * time.Minute
+
+// serve is the path that every request takes to its handler.
+func (s Site) serve(rt route.Route, crossSite *http.CrossOriginProtection) http.Handler {
+	return http.HandlerFunc(func(raw http.ResponseWriter, r *http.Request) {
+		started, id := time.Now(), rand.Text()[:12]
+		w := middleware.NewWrapResponseWriter(raw, r.ProtoMajor)
+		w.Header().Set("X-Request-Id", id)
+		w.Header().Set("Cache-Control", "no-store")
+		respond.SetPolicy(w)
+
+		actor, err := s.identify(r, rt)
+		var noted error
+		ctx := respond.WithNotes(access.With(logging.WithRequestID(r.Context(), id), actor), &noted)
+		r = r.WithContext(ui.WithFrame(ctx, s.frame(r, started)))
+		if err == nil {
+			err = admit(w, r, rt, crossSite)
+		}
+		if err == nil {
+			err = run(w, r, rt.Handler)
+		}
+
+		cutShort := err != nil && w.Status() != 0
+		if err != nil && !cutShort {
+			fail(w, r, err)
+		}
+		if fault.KindOf(err) == fault.Internal && r.Context().Err() == nil {
+			noted = errors.Join(noted, err)
+		}
+		s.logRequest(r.Context(), rt, w.Status(), time.Since(started), noted)
+		if cutShort {
+			panic(http.ErrAbortHandler) // Half a download must not look like a whole one.
+		}
+	})
+}
+
+func (s Site) identify(r *http.Request, rt route.Route) (actor access.Actor, err error) {
+	if rt.Audience != route.Outsiders {
+		actor, err = s.Sessions.Identify(r, !request.InBackground(r))
+	}
+	actor.Address = clientAddress(r, s.Proxies)
+	return actor, err
+}
+
+// admit decides whether the request may reach its handler, and reads its form.
+func admit(w http.ResponseWriter, r *http.Request, rt route.Route, crossSite *http.CrossOriginProtection) error {
+	if crossSite.Check(r) != nil {
+		return fault.New(fault.Forbidden, "This request came from another site, so it was not carried out.")
+	}
+	if rt.Audience == route.Staff {
+		if _, err := access.Require(r.Context(), rt.Permission); err != nil {
+			return err
+		}
+	}
+	if rt.Method != http.MethodPost {
+		r.Form, r.PostForm = r.URL.Query(), url.Values{}
+		return nil
+	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Not every writer has deadlines.
+	r.Body = http.MaxBytesReader(w, r.Body, rt.MaxBody)
+	if err := r.ParseForm(); err != nil {
+		return request.Unreadable(err)
+	}
+	return nil
+}
+
+func run(w http.ResponseWriter, r *http.Request, handler route.Handler) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return handler(w, r)
+}
+
+// fail sends someone who is not signed in to do so, and shows any other error.
+// A form is not redirected, since that would lose what it holds.
+func fail(w http.ResponseWriter, r *http.Request, err error) {
+	frame := ui.FrameOf(r.Context())
+	navigating := r.Method != http.MethodPost && !request.FromScript(r) && !request.InBackground(r)
+	if fault.KindOf(err) != fault.Unauthenticated || !navigating || access.From(r.Context()).ID != 0 {
+		respond.Error(w, r, err)
+		return
+	}
+	target := "/login"
+	if here := frame.Here(); here != "/" {
+		target += "?next=" + url.QueryEscape(here)
+	}
+	_ = respond.Redirect(w, r, target) // It cannot fail.
+}
+
+// logRequest names the route's pattern, never its path or query, which can
+// hold tokens, addresses and hash prefixes.
+func (s Site) logRequest(ctx context.Context, rt route.Route, status int, took time.Duration, err error) {
+	level := slog.LevelInfo
+	attrs := []slog.Attr{
+		slog.String("method", rt.Method), slog.String("route", rt.Pattern), slog.Int("status", status),
+		slog.Duration("took", took.Round(time.Microsecond)), slog.Int64("user", access.From(ctx).ID),
+	}
+	if err != nil {
+		level, attrs = slog.LevelError, append(attrs, slog.Any("error", err))
+	} else if rt.Unlogged && status < http.StatusBadRequest {
+		level = slog.LevelDebug
+	}
+	s.Log.LogAttrs(ctx, level, "request", attrs...)
+}

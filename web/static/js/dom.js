@@ -1,0 +1,81 @@
+// Small helpers that the other modules share.
+
+/** The path of the site's root: empty, or a sub-path. */
+export const root = document.documentElement.dataset.root ?? "";
+
+/**
+ * Finds an element that the page must have.
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} [within]
+ * @returns {T}
+ */
+export function find(selector, type, within = document) {
+  const element = within.querySelector(selector);
+  if (!(element instanceof type)) throw new Error(`${selector} is missing`);
+  return element;
+}
+
+/**
+ * Listens for events from inside elements that match selector, including
+ * elements that live updates add later.
+ * @template {keyof DocumentEventMap} K
+ * @param {K} type
+ * @param {string} selector
+ * @param {(element: HTMLElement, event: DocumentEventMap[K]) => void} listener
+ */
+export function on(type, selector, listener) {
+  document.addEventListener(type, (event) => {
+    const element = event.target instanceof Element && event.target.closest(selector);
+    if (element instanceof HTMLElement) listener(element, event);
+  });
+}
+
+/**
+ * Reports whether a key press is free to be a shortcut.
+ * @param {KeyboardEvent} event
+ */
+export function isShortcut(event) {
+  const typing = event.target instanceof Element &&
+    event.target.closest("input:not([type=checkbox]), textarea, select, dialog");
+  return !typing && !event.ctrlKey && !event.metaKey && !event.altKey;
+}
+
+/**
+ * Reports whether a key press belongs to an input method. Safari ends the
+ * composition before the Enter that confirmed it, and marks that with 229.
+ * @param {KeyboardEvent} event
+ */
+export function isComposing(event) {
+  return event.isComposing || event.keyCode === 229;
+}
+
+/**
+ * Shows a passing message.
+ * @param {string} message
+ * @param {boolean} [failed]
+ */
+export function toast(message, failed = false) {
+  const element = document.createElement("p");
+  element.className = failed ? "toast failed" : "toast";
+  element.textContent = message;
+  find("#toasts", HTMLElement).replaceChildren(element);
+}
+
+/**
+ * Copies text, also on plain HTTP, where there is no clipboard API.
+ * @param {string} text
+ */
+export async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    document.addEventListener("copy", (event) => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    }, { once: true });
+    if (!document.execCommand("copy")) return toast("The browser did not allow copying.", true);
+  }
+  toast("Copied.");
+}

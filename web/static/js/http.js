@@ -1,0 +1,50 @@
+// Requests from scripts. The server answers them without the shell, and
+// explains a failure in one plain sentence.
+
+/** A request that failed, with a message fit to show. Status 0 is no answer. */
+export class RequestError extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status
+   */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * Fetches url and throws a RequestError unless it succeeds. A background
+ * request does not keep the session from idling.
+ * @param {string} url
+ * @param {RequestInit & {background?: boolean, headers?: Record<string, string>}} [options]
+ * @returns {Promise<Response>}
+ */
+export async function request(url, options = {}) {
+  const headers = { ...options.headers, "Gatehouse-Script": options.background ? "background" : "action" };
+  const response = await fetch(url, { ...options, headers }).catch(() => {
+    throw new RequestError("The server could not be reached. Check your connection and try again.", 0);
+  });
+  if (response.ok) return response;
+  const explained = response.headers.get("Content-Type")?.startsWith("text/plain");
+  throw new RequestError(explained ? await response.text() : `The server answered ${response.status}.`, response.status);
+}
+
+/**
+ * Reads a reply as HTML. Nothing in it loads or runs until it is in the page.
+ * @param {Response} response
+ * @returns {Promise<DocumentFragment>}
+ */
+export async function readHTML(response) {
+  const template = document.createElement("template");
+  template.innerHTML = await response.text();
+  return template.content;
+}
+
+/**
+ * Returns the sentence to show for anything that was thrown.
+ * @param {unknown} error
+ */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,73 @@
+// Keeps the page's live regions current.
+//
+// A region is an element with an id and data-live="TOPIC …", where a topic may
+// be narrowed to one key as "topic:key". When an event matches, the region is
+// fetched again from its data-live-url, or else the page's own address, and
+// merged in place. Scripts can follow events themselves with subscribe.
+import { find, root } from "../dom.js";
+import { refresh } from "./regions.js";
+import { follow } from "./stream.js";
+
+/** @typedef {import("./stream.js").Message} Message */
+
+const identity = find("[data-identity]", HTMLElement).dataset.identity;
+const offline = find("#offline", HTMLElement);
+const drawn = Number(document.documentElement.dataset.drawn);
+let greeted = false;
+
+/** @type {Set<(message: Message) => void>} */
+const listeners = new Set();
+
+/** @param {(message: Message) => void} listener called for every event */
+export function subscribe(listener) {
+  listeners.add(listener);
+}
+
+/** @param {(topics: string[]) => boolean} wanted */
+function refreshWhere(wanted) {
+  for (const region of document.querySelectorAll("[data-live]")) {
+    if (wanted(region.getAttribute("data-live")?.split(" ") ?? [])) void refresh(region);
+  }
+}
+
+/**
+ * Leaves a page that was drawn for someone who has since lost access. Text
+ * that is being typed is worth more than a tidy page, so then it only says so.
+ * @param {string} reason
+ */
+function outdated(reason) {
+  const fields = [...document.querySelectorAll("main textarea, main input[type=text]")];
+  const typed = fields.some((field) => "value" in field && "defaultValue" in field && field.value !== field.defaultValue);
+  if (!typed) return location.assign(location.pathname + location.search);
+  offline.textContent = `${reason} Copy what you typed, then reload.`;
+  offline.hidden = false;
+}
+
+/** @param {Message} message */
+function receive(message) {
+  const { topic, key } = message;
+  if (topic === "refused") return outdated("You are signed out.");
+  if (topic === "hello" && key !== identity) return outdated("Your access has changed.");
+  if (topic === "hello") {
+    const missed = greeted || !offline.hidden || (message.at ?? 0) >= drawn;
+    if (missed) refreshWhere(() => true);
+    greeted = true;
+  } else {
+    refreshWhere((topics) => topics.includes(topic) || topics.includes(`${topic}:${key}`));
+  }
+  if (topic === "hello" || topic === "down") {
+    offline.hidden = topic === "hello";
+    document.documentElement.dataset.stream = topic === "hello" ? "open" : "down";
+  }
+  for (const listener of listeners) listener(message);
+}
+
+if ("SharedWorker" in window) {
+  // Named after the person and their roles, so that a new sign-in starts a new stream.
+  const { port } = new SharedWorker(new URL("worker.js", import.meta.url), { type: "module", name: identity });
+  port.onmessage = ({ data }) => receive(data);
+  addEventListener("pagehide", () => port.postMessage("leave"));
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+} else {
+  follow(`${root}/events`, receive);
+}

@@ -1,0 +1,57 @@
+package ui
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// Menu says where a link is shown. The command palette lists them all.
+type Menu int
+
+// The menus.
+const (
+	// AreaMenu is the top of the sidebar, and the cards of the overview.
+	AreaMenu Menu = iota
+	// AdminMenu is the bottom of the sidebar.
+	AdminMenu
+	// SettingsMenu is the tabs of the settings pages.
+	SettingsMenu
+	// PaletteMenu is the command palette alone.
+	PaletteMenu
+)
+
+// UnknownNumber is a count that could not be made.
+const UnknownNumber = -1
+
+// Link is an entry in a menu.
+type Link struct {
+	Menu  Menu
+	Label string
+	Path  string
+	Icon  string
+
+	// The rest is for the areas.
+	Summary string // a sentence for the overview
+	Counts  string // what the number counts, as in "3 unread"
+	Topic   string // the live topic on which the number changes
+	Number  int
+}
+
+func linksOf(ctx context.Context, menu Menu) []Link { return FrameOf(ctx).Links(ctx, menu) }
+
+// AreaLinks returns the areas that the person may use, with their numbers.
+func AreaLinks(ctx context.Context) []Link { return linksOf(ctx, AreaMenu) }
+
+func (l Link) countID() string { return "count" + strings.ReplaceAll(l.Path, "/", "-") }
+
+// Badge returns the number as the sidebar shows it.
+func (l Link) Badge() string {
+	switch {
+	case l.Number == UnknownNumber:
+		return "?"
+	case l.Number > 999:
+		return "999+"
+	}
+	return strconv.Itoa(l.Number)
+}
