@@ -1,0 +1,73 @@
+package vault
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// DefaultMaxVersions is how many versions are kept where nothing says otherwise.
+const DefaultMaxVersions = 10
+
+// Settings govern the versions of a KV v2 mount, or of one secret in it.
+type Settings struct {
+	MaxVersions int      `json:"max_versions"`
+	CASRequired bool     `json:"cas_required"`
+	DeleteAfter Duration `json:"delete_version_after"`
+}
+
+// Metadata is what KV v2 knows of a secret, without its content.
+type Metadata struct {
+	Settings
+	Current  int               `json:"current_version"`
+	Oldest   int               `json:"oldest_version"`
+	Created  Time              `json:"created_time"`
+	Updated  Time              `json:"updated_time"`
+	Custom   map[string]string `json:"custom_metadata"`
+	Versions map[int]Version   `json:"versions"`
+}
+
+// History returns the versions that are kept, oldest first.
+func (m Metadata) History() []Version {
+	history := make([]Version, 0, len(m.Versions))
+	for _, number := range slices.Sorted(maps.Keys(m.Versions)) {
+		version := m.Versions[number]
+		version.Number = number
+		history = append(history, version)
+	}
+	return history
+}
+
+// Metadata returns a secret's metadata.
+func (kv KV) Metadata(ctx context.Context, name string) (Metadata, error) {
+	var metadata Metadata
+	err := kv.client.get(ctx, kv.Route("metadata", name), nil, &metadata)
+	return metadata, err
+}
+
+// SetMetadata replaces a secret's settings and custom metadata.
+func (kv KV) SetMetadata(ctx context.Context, name string, settings Settings, custom map[string]string) error {
+	body := struct {
+		Settings
+		Custom map[string]string `json:"custom_metadata"`
+	}{settings, map[string]string{}}
+	maps.Copy(body.Custom, custom)
+	return kv.client.post(ctx, kv.Route("metadata", name), body, nil)
+}
+
+// PatchCustom merges changes into a secret's custom metadata; nil removes a key.
+func (kv KV) PatchCustom(ctx context.Context, name string, changes map[string]*string) error {
+	return kv.client.patch(ctx, kv.Route("metadata", name), map[string]any{"custom_metadata": changes}, nil)
+}
+
+// Config returns the mount's settings.
+func (kv KV) Config(ctx context.Context) (Settings, error) {
+	var settings Settings
+	err := kv.client.get(ctx, kv.Path+"config", nil, &settings)
+	return settings, err
+}
+
+// SetConfig replaces the mount's settings.
+func (kv KV) SetConfig(ctx context.Context, settings Settings) error {
+	return kv.client.post(ctx, kv.Path+"config", settings, nil)
+}
