@@ -21,6 +21,7 @@ type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Run the server on a throw-away folder with invented sample data."`
 	User    userCommands   `cmd:"" help:"Manage people."`
 	Key     keyCommands    `cmd:"" help:"Manage credentials for the built-in services."`
+	Import  importCommands `cmd:"" help:"Load data into the built-in services."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -1,0 +1,57 @@
+// Reads and writes CSV.
+
+/** @typedef {{line: number, cells: string[]}} Row */
+
+/**
+ * Decodes a file as UTF-16 if it starts with that mark, and otherwise as UTF-8
+ * or, failing that, as spreadsheets on Windows save it.
+ * @param {Uint8Array} bytes
+ */
+export function decode(bytes) {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
+}
+
+/**
+ * Splits text into rows, leaving out empty ones. The separator is whichever of
+ * comma, semicolon and tab the first line has most of.
+ * @param {string} text
+ * @param {boolean} backslashes whether quotes are escaped as \" and not as ""
+ * @returns {Row[]}
+ */
+export function parse(text, backslashes) {
+  const first = /[^\r\n]+/.exec(text)?.[0] ?? "";
+  const [separator] = [",", ";", "\t"].sort((a, b) => first.split(b).length - first.split(a).length);
+  const quoted = backslashes ? /[^"\\]*(?:\\[^][^"\\]*)*/ : /[^"]*(?:""[^"]*)*/;
+  const cell = new RegExp(`(?:"(${quoted.source})"|(?!")([^${separator}\\r\\n]*))(${separator}|\\r\\n?|\\n|$)`, "y");
+
+  const rows = [];
+  for (let line = 1; cell.lastIndex < text.length;) {
+    /** @type {Row} */
+    const row = { line, cells: [] };
+    for (let end = separator; end === separator;) {
+      const match = cell.exec(text);
+      if (!match) throw new Error(`Line ${line} has a quotation mark that is not closed properly.`);
+      row.cells.push(match[2] ?? (backslashes ? match[1].replace(/\\(["\\])/g, "$1") : match[1].replaceAll('""', '"')));
+      line += match[0].match(/\r\n?|\n/g)?.length ?? 0;
+      end = match[3];
+    }
+    if (row.cells.some((value) => value !== "")) rows.push(row);
+  }
+  return rows;
+}
+
+/**
+ * Writes rows for a spreadsheet, which must not take any cell for a formula.
+ * @param {(string | number)[][]} rows
+ */
+export function format(rows) {
+  /** @param {string | number} value */
+  const quote = (value) => `"${String(value).replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+  return `\uFEFF${rows.map((row) => row.map(quote).join(",")).join("\r\n")}\r\n`;
+}
