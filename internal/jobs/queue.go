@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	workers      = 16
+	workers      = 16 // in each of the two lanes
+	urgentLane   = "urgent"
 	keepFinished = time.Hour
 	keepFailed   = 14 * 24 * time.Hour
 	stopTimeout  = 10 * time.Second
@@ -28,6 +29,18 @@ const (
 
 // Args identifies one job. It is stored as JSON, and Kind must never change.
 type Args = river.JobArgs
+
+// Urgent, embedded in a job's arguments, puts it in a lane that bulk work
+// cannot fill. It is for jobs that a person is waiting on.
+type Urgent struct{}
+
+// InsertOpts tells River the lane.
+func (Urgent) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: urgentLane} }
+
+// idle is a kind of job that is never enqueued. River does not start without one.
+type idle struct{}
+
+func (idle) Kind() string { return "idle" }
 
 // Queue holds the jobs.
 type Queue struct {
@@ -51,10 +64,11 @@ func Open(ctx context.Context, database *db.DB, log *slog.Logger) (*Queue, error
 		return nil, fmt.Errorf("migrate the job queue: %w", err)
 	}
 	q := &Queue{db: database, log: log, workers: river.NewWorkers()}
+	Handle(q, func(context.Context, idle) error { return nil })
 	q.client, err = river.NewClient(driver, &river.Config{
 		Logger:                      quiet,
 		Workers:                     q.workers,
-		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, urgentLane: {MaxWorkers: workers}},
 		FetchCooldown:               10 * time.Millisecond,
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        24 * time.Hour,
