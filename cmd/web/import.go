@@ -3,4 +3,6 @@ package main
 // importCommands load the built-in services. Each is defined beside its area's wiring.
 type importCommands struct {
 	Passwords importPasswords `cmd:"" help:"Replace the corpus of breached passwords."`
+	Breaches  importBreaches  `cmd:"" help:"Load a breach catalogue."`
+	Domain    importDomain    `cmd:"" help:"Load a domain's breach results."`
 }

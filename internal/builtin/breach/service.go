@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/breach/store"
@@ -40,7 +41,17 @@ type Service struct {
 	keys    *keys.Store
 	log     *slog.Logger
 	routes  map[string]route
+	testKey atomic.Bool
 }
+
+// The vendor's published key and domain for testing a client.
+const (
+	TestKey    = "00000000000000000000000000000000"
+	TestDomain = "hibp-integration-tests.com"
+)
+
+// AcceptTestKey lets [TestKey] search for accounts on [TestDomain], for the demo.
+func (s *Service) AcceptTestKey() { s.testKey.Store(true) }
 
 // route answers with a value to send as JSON, or with a [refusal].
 type route struct {
@@ -151,6 +162,9 @@ func (s *Service) authenticate(r *http.Request) (keys.Key, error) {
 	}
 	if !keyForm.MatchString(secret) {
 		return denied("improperly formed")
+	}
+	if secret == TestKey && s.testKey.Load() && strings.HasSuffix(strings.ToLower(strings.TrimSpace(r.URL.Path)), "@"+TestDomain) {
+		return keys.Key{ID: "test"}, nil
 	}
 	key, err := s.keys.BySecret(r.Context(), strings.ToLower(secret))
 	if errors.Is(err, keys.ErrUnknown) {

@@ -1,0 +1,153 @@
+// Package monitor draws the pages of the breach monitor.
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/monitor"
+	"github.com/gatehouse-desk/gatehouse/web/views/charts"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+// MaxUpload is the largest file that a page takes.
+const MaxUpload = 50 << 20
+
+// List is findings with what is needed to filter and triage them.
+type List struct {
+	monitor.Findings
+	Filter monitor.Filter
+	People []access.Actor
+}
+
+// shown is the filter of exactly what the list shows.
+func (l List) shown() monitor.Filter {
+	if l.Filter.Subject == 0 {
+		l.Filter.Status = cmp.Or(l.Filter.Status, monitor.Open)
+	}
+	return l.Filter
+}
+
+// Query writes a filter as a URL's query.
+func Query(f monitor.Filter) url.Values {
+	query := url.Values{"status": {string(f.Status)}, "severity": {string(f.Severity)}, "kind": {string(f.Kind)}, "domain": {f.Domain}, "q": {f.Text}}
+	for name, id := range map[string]int64{"source": f.Source, "subject": f.Subject, "assignee": f.Assignee, "scan": f.Scan} {
+		if id != 0 {
+			query.Set(name, ui.ID(id))
+		}
+	}
+	return query
+}
+
+// FindingPath is the address of a finding's page.
+func FindingPath(id int64) string { return "/monitor/findings/" + ui.ID(id) }
+
+func findingsPath(f monitor.Filter) string { return ui.PathWith("/monitor/findings", Query(f)) }
+func domainPath(domain string) string      { return "/monitor/domains/" + url.PathEscape(domain) }
+func breachPath(name string) string        { return "/monitor/breaches/" + url.PathEscape(name) }
+func addressPath(id int64) string          { return "/monitor/addresses/" + ui.ID(id) }
+
+func meta(title string) ui.Meta {
+	return ui.Meta{Title: title, Styles: []string{charts.Stylesheet, "css/monitor.css"}}
+}
+
+func crumbs(label, path string) []ui.Link {
+	return []ui.Link{{Label: "Monitor", Path: "/monitor"}, {Label: label, Path: path}}
+}
+
+func here(ctx context.Context) url.Values { return url.Values{"back": {ui.FrameOf(ctx).Here()}} }
+
+func tabs(s monitor.State, current string) []ui.Tab {
+	tabs := []ui.Tab{
+		{Label: "Overview", Path: "/monitor"},
+		{Label: "Findings", Path: "/monitor/findings"},
+		{Label: "Watches", Path: "/monitor/watches"},
+		{Label: "Alerts", Path: "/monitor/alerts"},
+		{Label: "Catalogue", Path: "/monitor/breaches"},
+		{Label: "Look-up", Path: "/monitor/lookup"},
+		{Label: "Stealer logs", Path: "/monitor/stealer-logs"},
+		{Label: "Subscription", Path: "/monitor/subscription"},
+	}
+	if s.CanImport {
+		tabs = append(tabs, ui.Tab{Label: "Import", Path: "/monitor/import"})
+	}
+	for i, tab := range tabs {
+		if tabs[i].Current = tab.Path == current; tab.Label == "Alerts" && s.Unread > 0 {
+			tabs[i].Count = ui.Number(s.Unread)
+		}
+	}
+	return tabs
+}
+
+func title[T ~string](word T) string {
+	return strings.ToUpper(string(word[:min(len(word), 1)])) + string(word[min(len(word), 1):])
+}
+
+func options[T ~string](first string, values ...T) []ui.Option {
+	all := []ui.Option{{Label: first}}
+	for _, value := range values {
+		all = append(all, ui.Option{Value: string(value), Label: title(value)})
+	}
+	return all
+}
+
+func people(list []access.Actor, first ...ui.Option) []ui.Option {
+	for _, person := range list {
+		first = append(first, ui.Option{Value: ui.ID(person.ID), Label: person.Name})
+	}
+	return first
+}
+
+func severityTone(s monitor.Severity) ui.Tone {
+	return map[monitor.Severity]ui.Tone{monitor.Critical: ui.Bad, monitor.High: ui.Warn, monitor.Medium: ui.Info, monitor.Low: ui.Neutral}[s]
+}
+
+func statusTone(s monitor.Status) ui.Tone {
+	return map[monitor.Status]ui.Tone{monitor.Open: ui.Warn, monitor.Acknowledged: ui.Info, monitor.Resolved: ui.Good, monitor.Ignored: ui.Neutral}[s]
+}
+
+func day(t time.Time) string {
+	if t.IsZero() {
+		return "unknown"
+	}
+	return t.Format("2 Jan 2006")
+}
+
+func yearsChart(sum monitor.Summary) charts.Chart {
+	const mostYears = 30
+	chart, last := charts.Chart{Title: "Findings by year of the breach", Across: "Year", Unit: "Findings"}, time.Now().Year()
+	first := slices.Min(append(slices.Collect(maps.Keys(sum.ByYear)), last-4))
+	for year := max(first, last-mostYears); year <= last; year++ {
+		chart.Points = append(chart.Points, charts.Point{Label: strconv.Itoa(year), Value: float64(sum.ByYear[year])})
+	}
+	return chart
+}
+
+func severityChart(sum monitor.Summary, domain string) charts.Chart {
+	chart := charts.Chart{Title: "Unresolved findings by severity", Across: "Severity", Unit: "Findings"}
+	for _, s := range monitor.Severities() {
+		chart.Points = append(chart.Points, charts.Point{
+			Label: title(s), Value: float64(sum.BySeverity[s]), Tone: severityTone(s), Path: findingsPath(monitor.Filter{Severity: s, Domain: domain}),
+		})
+	}
+	return chart
+}
+
+func countChart(across string, counts []monitor.Count, path func(string) string) charts.Chart {
+	chart := charts.Chart{Title: "Unresolved findings by " + strings.ToLower(across), Across: across, Unit: "Findings"}
+	for _, count := range counts {
+		point := charts.Point{Label: count.Name, Value: float64(count.Findings)}
+		if path != nil {
+			point.Path = path(count.Name)
+		}
+		chart.Points = append(chart.Points, point)
+	}
+	return chart
+}
