@@ -122,7 +122,9 @@ func (c userDisable) Run(ctx context.Context, proc process) error {
 type userEnable struct{ oneUser }
 
 func (c userEnable) Run(ctx context.Context, proc process) error {
-	return c.with(ctx, proc, func(ctx context.Context, a *app, user auth.User) error { return a.auth.SetDisabled(ctx, user.ID, false) })
+	return c.with(ctx, proc, func(ctx context.Context, a *app, user auth.User) error {
+		return a.auth.SetDisabled(ctx, user.ID, false)
+	})
 }
 
 type userList struct{ config.Storage }

@@ -121,7 +121,8 @@ func (c Client) list(ctx context.Context, path string) ([]string, error) {
 	if clients.Status(err) == http.StatusMethodNotAllowed {
 		_, err = c.call(ctx, clients.Request{Method: MethodList, Path: path}, &listing)
 	}
-	if errors.Is(err, ErrNotFound) {
+	// A 404 that gives a reason is a route that does not exist, not an empty folder.
+	if refusal, ok := errors.AsType[*Error](err); ok && errors.Is(err, ErrNotFound) && len(refusal.Messages) == 0 {
 		return nil, nil
 	}
 	return listing.Keys, err

@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -14,6 +15,11 @@ type Settings struct {
 	MaxVersions int      `json:"max_versions"`
 	CASRequired bool     `json:"cas_required"`
 	DeleteAfter Duration `json:"delete_version_after"`
+}
+
+// VersionsKept returns how many versions a secret keeps, given its mount's settings and its own.
+func VersionsKept(mount, secret Settings) int {
+	return cmp.Or(max(mount.MaxVersions, secret.MaxVersions), DefaultMaxVersions)
 }
 
 // Metadata is what KV v2 knows of a secret, without its content.

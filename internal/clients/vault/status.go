@@ -24,8 +24,8 @@ const (
 
 // The health check's own status codes.
 const (
-	statusRecoverySecondary  = 472
-	statusPerformanceStandby = 473
+	StatusRecoverySecondary  = 472
+	StatusPerformanceStandby = 473
 )
 
 // Health is a node's account of itself.
@@ -45,8 +45,8 @@ func (c Client) Health(ctx context.Context) (Health, error) {
 	health := Health{State: map[int]State{
 		http.StatusOK:                 Active,
 		http.StatusTooManyRequests:    Standby,
-		statusRecoverySecondary:       RecoverySecondary,
-		statusPerformanceStandby:      PerformanceStandby,
+		StatusRecoverySecondary:       RecoverySecondary,
+		StatusPerformanceStandby:      PerformanceStandby,
 		http.StatusNotImplemented:     Uninitialised,
 		http.StatusServiceUnavailable: Sealed,
 	}[reply.Status]}

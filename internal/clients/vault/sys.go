@@ -96,7 +96,7 @@ func (c Client) DeletePolicy(ctx context.Context, name string) error {
 }
 
 // Namespaces returns the namespaces directly beneath the client's. An edition
-// without namespaces has none.
+// without namespaces answers [ErrNotFound].
 func (c Client) Namespaces(ctx context.Context) ([]string, error) {
 	return c.list(ctx, "sys/namespaces")
 }

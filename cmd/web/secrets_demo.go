@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/gatehouse-desk/gatehouse/internal/secrets"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets/content"
+)
+
+// sampleSecrets writes invented secrets. A path that comes again gets a new
+// version, and RANDOM stands for a fresh value.
+func (a *app) sampleSecrets(ctx context.Context) error {
+	service := a.secrets.service
+	if err := service.AddMount(ctx, secrets.Ref{Path: "legacy"}, false, "Sample data: a KV v1 mount, without versions"); err != nil {
+		return err
+	}
+	for _, sample := range []struct{ path, values string }{
+		{"secret/sample/production/database", "{HOST: db.example.com, PORT: 5432, USER: shop, PASSWORD: RANDOM}"},
+		{"secret/sample/production/database", "{PASSWORD: RANDOM}"},
+		{"secret/sample/production/database", "{PASSWORD: RANDOM, SSL_MODE: verify-full}"},
+		{"secret/sample/production/mail", "{SMTP_HOST: mail.example.com, SMTP_PASSWORD: RANDOM}"},
+		{"secret/sample/production/payments", "{API_KEY: RANDOM, CURRENCIES: [EUR, USD]}"},
+		{"secret/sample/production/flags", "{NEW_CHECKOUT: true}"},
+		{"secret/sample/staging/database", "{HOST: db.staging.example.com, PORT: 5432, USER: shop, PASSWORD: password1}"},
+		{"secret/sample/staging/mail", "{SMTP_HOST: mail.example.com, SMTP_PASSWORD: RANDOM}"},
+		{"secret/sample/staging/flags", "{NEW_CHECKOUT: true}"},
+		{"secret/sample/office/wifi", "{NETWORK: Example Guest, PASSPHRASE: RANDOM}"},
+		{"secret/sample/office/printer", `{CERTIFICATE: "-----BEGIN SAMPLE-----\nRANDOM\n-----END SAMPLE-----\n"}`},
+		{"legacy/sample/ftp", "{USER: uploads, PASSWORD: password1}"},
+	} {
+		values, err := content.Parse(content.YAML, strings.ReplaceAll(sample.values, "RANDOM", "sample-"+strings.ToLower(rand.Text())))
+		if err != nil {
+			return err
+		}
+		draft, err := service.Begin(ctx, secrets.Ref{Path: sample.path})
+		if err != nil {
+			return err
+		}
+		draft.Edit = draft.With(values)
+		if _, err := service.Save(ctx, draft); err != nil {
+			return err
+		}
+	}
+	return service.SetMetadata(ctx, secrets.Ref{Path: "secret/sample/production/database"}, secrets.SettingsForm{}, map[string]string{"owner": "platform team"})
+}

@@ -1,0 +1,101 @@
+package secrets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
+	"github.com/gatehouse-desk/gatehouse/internal/connections"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+)
+
+// Backend is a secrets service, with what its protocol cannot say about it.
+type Backend struct {
+	Client vault.Client // without a token
+	Name   string
+
+	// Issuer is the token that issues each person theirs. Without one, people
+	// sign in to the service themselves.
+	Issuer string
+	// RolePolicies are for those whom an admin has given none of their own.
+	RolePolicies map[access.Role]string
+
+	ExactNumbers bool   // KV v2 does not pass numbers through a float
+	UnsealKey    string // if Gatehouse holds it
+}
+
+// Spec describes the connection's form.
+func Spec() connections.Spec {
+	return connections.Spec{
+		Service: "secrets", Title: "Secrets", Icon: "lock",
+		Builtin: "An encrypted store on this server, which Vault's command line can use too.",
+		Remote:  "HashiCorp Vault or OpenBao. Its own policies decide what each person may do.",
+		Fields: []connections.Field{
+			{Name: "access", Label: "Whose access", Choices: []connections.Choice{
+				{Value: "sign-in", Label: "Each person signs in to the service"},
+				{Value: "issue", Label: "Gatehouse issues each person a token"},
+			}},
+			{Name: "token", Label: "Issuing token", Secret: true, Help: "Only for issuing. It must be able to create child tokens with the policies below."},
+			{Name: "admin_policies", Label: "Policies for admins", Help: "Only for issuing; separated by commas. One person's can be changed under Secrets access."},
+			{Name: "security_policies", Label: "Policies for security staff"},
+			{Name: "namespace", Label: "Namespace", Advanced: true, Identity: true, Help: "Where people sign in and browsing starts."},
+		},
+		Presets: []connections.Preset{
+			{Label: "Vault or OpenBao", Values: connections.Settings{connections.FieldURL: "https://vault.example.com:8200"}},
+			{Label: "HCP Vault Dedicated", Values: connections.Settings{connections.FieldURL: "https://CLUSTER.hashicorp.cloud:8200", "namespace": "admin"}},
+		},
+	}
+}
+
+// Remote returns the backend for a connection to another service.
+func Remote(c connections.Connection) (Backend, error) {
+	backend := Backend{Client: vault.New(c.BaseURL, c.Transport).In(c.Settings["namespace"]), Name: c.BaseURL}
+	if c.Settings["access"] != "issue" {
+		return backend, nil
+	}
+	if backend.Issuer = c.Settings["token"]; backend.Issuer == "" {
+		return backend, fault.Field("token", "Enter the token that issues the others.")
+	}
+	admin, adminErr := tidyPolicies("admin_policies", c.Settings["admin_policies"])
+	security, securityErr := tidyPolicies("security_policies", c.Settings["security_policies"])
+	backend.RolePolicies = map[access.Role]string{access.Admin: admin, access.Security: security}
+	return backend, errors.Join(adminErr, securityErr)
+}
+
+// Test checks that the service is one, is serving, and issues what it is meant to.
+func Test(ctx context.Context, backend Backend) (string, error) {
+	health, err := backend.Client.Health(ctx)
+	if err != nil {
+		if errors.Is(err, vault.ErrNotFound) {
+			return "", fault.Wrap(err, fault.Unavailable, "There is no secrets API at this URL. Give the address that comes before /v1/.")
+		}
+		return "", explain(err)
+	}
+	if !serves(health.State) {
+		return "", fault.New(fault.Unavailable, "The service answers, but it is %s.", health.State)
+	}
+	found := fmt.Sprintf("Connected to a node that is %s (version %s).", health.State, health.Version)
+	if backend.Issuer == "" {
+		return found + " Each person signs in to it.", nil
+	}
+	for _, role := range access.Roles() {
+		if policies := backend.RolePolicies[role]; policies != "" {
+			auth, err := backend.issue(ctx, access.Actor{Email: "test"}, policies, time.Minute)
+			if err != nil {
+				return "", err
+			}
+			_ = backend.Client.As(auth.Token).Revoke(ctx) // It lasts a minute anyway.
+		}
+	}
+	if _, err := backend.Client.As(backend.Issuer).Mounts(ctx); err != nil {
+		return "", explainIssuing(err)
+	}
+	return found + " The token is accepted.", nil
+}
+
+func serves(state vault.State) bool {
+	return state == vault.Active || state == vault.Standby || state == vault.PerformanceStandby
+}

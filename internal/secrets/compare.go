@@ -1,0 +1,149 @@
+package secrets
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets/content"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets/tree"
+)
+
+const (
+	// MaxCompared is how many secrets each of two compared folders may hold.
+	MaxCompared = 5_000
+	// parallel is how many secrets are worked on at once.
+	parallel = 8
+)
+
+// between runs f with two places in one namespace; the second is the form's "to".
+func (s *Service) between(ctx context.Context, ref Ref, to string, f func(a, b site) error) error {
+	return s.at(ctx, ref, func(a site) error {
+		b, err := a.locate(ctx, ref.At(to), "to")
+		if err != nil {
+			return err
+		}
+		return f(a, b)
+	})
+}
+
+// Compare says how two secrets, or two versions of one, differ. With reveal it
+// includes the values that do.
+func (s *Service) Compare(ctx context.Context, before, after Selection, reveal bool) (diff content.Diff, err error) {
+	purpose := toCompare
+	if reveal {
+		purpose = ToReveal
+	}
+	err = s.between(ctx, before.Ref, after.Path, func(a, b site) error {
+		if a.IsFolder() || b.IsFolder() {
+			return fault.Field("to", "Compare a secret with a secret, or a folder with a folder. A folder's path ends in a slash.")
+		}
+		left, err := s.disclose(ctx, a, before, purpose)
+		if err != nil {
+			return err
+		}
+		right, err := s.disclose(ctx, b, after, purpose)
+		if err == nil {
+			diff = content.Compare(left, right, reveal)
+		}
+		return err
+	})
+	return diff, err
+}
+
+// Pair is one name in two compared folders.
+type Pair struct {
+	Name       string
+	Change     content.Change // Added if only the second has it, Removed if only the first
+	Keys       int            // how many differ
+	Unreadable bool           // the token may not read one side, so nothing is known
+}
+
+// FolderDiff is how two folders differ.
+type FolderDiff struct {
+	Pairs     []Pair // those that are not known to be the same
+	Same      int
+	Forbidden int // folders that could not be listed
+}
+
+// CompareFolders compares the latest versions beneath two folders.
+func (s *Service) CompareFolders(ctx context.Context, ref Ref, to string) (diff FolderDiff, err error) {
+	err = s.between(ctx, ref, asFolder(to), func(a, b site) error {
+		if err := s.record(ctx, a.event(string(toCompare), "with "+b.Path), nil); err != nil {
+			return err
+		}
+		left, leftErr := a.contents(ctx, MaxCompared)
+		right, rightErr := b.contents(ctx, MaxCompared)
+		if err := errors.Join(leftErr, rightErr); err != nil {
+			return err
+		}
+		names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(left.Secrets, right.Secrets))))
+		pairs := make([]Pair, len(names))
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(parallel)
+		for i, name := range names {
+			group.Go(func() (err error) {
+				pairs[i], err = comparePair(ctx, a, b, name)
+				return err
+			})
+		}
+		err := group.Wait()
+		pairs = slices.DeleteFunc(pairs, func(p Pair) bool { return p.Change == content.Unchanged })
+		diff = FolderDiff{Pairs: pairs, Same: len(names) - len(pairs), Forbidden: len(left.Forbidden) + len(right.Forbidden)}
+		return err
+	})
+	return diff, err
+}
+
+// comparePair reads both sides, since a listing also names deleted secrets, and
+// omits those in a folder that cannot be listed.
+func comparePair(ctx context.Context, a, b site, name string) (Pair, error) {
+	left, leftErr := a.kv.Read(ctx, a.Name+name, 0)
+	right, rightErr := b.kv.Read(ctx, b.Name+name, 0)
+	pair := Pair{Name: name, Change: content.Unchanged}
+	switch {
+	case denied(leftErr) || denied(rightErr):
+		pair.Change, pair.Unreadable = "", true
+	case left.Data == nil && right.Data != nil:
+		pair.Change = content.Added
+	case left.Data != nil && right.Data == nil:
+		pair.Change = content.Removed
+	case !content.Equal(left.Data, right.Data):
+		pair.Change, pair.Keys = content.Changed, content.Compare(left.Data, right.Data, false).Changes()
+	}
+	return pair, errors.Join(optional(leftErr), optional(rightErr))
+}
+
+// contents lists everything beneath a folder.
+func (here site) contents(ctx context.Context, limit int) (tree.Contents, error) {
+	contents, err := tree.Collect(ctx, tree.Folder{KV: here.kv, Name: here.Name}, limit)
+	if errors.Is(err, tree.ErrTooMany) {
+		err = fault.New(fault.TooLarge, "%s holds more than %s secrets. Take its subfolders one at a time.", here.Path, humanize.Comma(int64(limit)))
+	}
+	return contents, err
+}
+
+// exists reports whether a secret is there, also if it is only deleted.
+func (here site) exists(ctx context.Context) (found bool, err error) {
+	if here.Mount.Versioned() {
+		_, err = here.kv.Metadata(ctx, here.Name)
+	} else {
+		_, err = here.kv.Read(ctx, here.Name, 0)
+	}
+	if errors.Is(err, vault.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func asFolder(path string) string {
+	if path == "" || path[len(path)-1] == '/' {
+		return path
+	}
+	return path + "/"
+}

@@ -1,0 +1,145 @@
+package content
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Format is a way of writing a secret down.
+type Format string
+
+// The formats.
+const (
+	Env        Format = "env"
+	JSONFormat Format = "json"
+	YAML       Format = "yaml"
+)
+
+// SyntaxError says where a text is wrong. It never quotes a value.
+type SyntaxError struct {
+	Line, Column int // the column is 0 if it is not known
+	Problem      string
+}
+
+func (e *SyntaxError) Error() string {
+	if e.Column == 0 {
+		return fmt.Sprintf("Line %d: %s.", e.Line, e.Problem)
+	}
+	return fmt.Sprintf("Line %d, column %d: %s.", e.Line, e.Column, e.Problem)
+}
+
+func errorAt(text string, offset int, format string, args ...any) *SyntaxError {
+	before := text[:min(max(offset, 0), len(text))]
+	return &SyntaxError{
+		Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(before[strings.LastIndex(before, "\n")+1:]) + 1,
+		Problem: fmt.Sprintf(format, args...),
+	}
+}
+
+// Decode returns a file's text, from UTF-8 or marked UTF-16, with LF line ends.
+// Any other encoding is refused, since a wrong guess would change a password.
+func Decode(file []byte) (string, error) {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file) // Bad UTF-16 decodes to U+FFFD.
+	if bytes.HasPrefix(file, []byte("\uFEFF")) {
+		decoded = file[len("\uFEFF"):]
+	}
+	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	for offset, r := range text {
+		if r == 0 || (r == utf8.RuneError && !strings.HasPrefix(text[offset:], "\uFFFD")) {
+			return "", errorAt(text, offset, "this is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return text, nil
+}
+
+var yamlStart = regexp.MustCompile(`^(---|[^=]*?:(\s|$))`)
+
+// Detect guesses a format from a file's name, which may be empty, or else from its first line.
+func Detect(name, text string) Format {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".json":
+		return JSONFormat
+	case ".yaml", ".yml":
+		return YAML
+	case ".env":
+		return Env
+	}
+	for line := range strings.Lines(text) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '{' || line[0] == '[':
+			return JSONFormat
+		case yamlStart.MatchString(line):
+			return YAML
+		default:
+			return Env
+		}
+	}
+	return Env
+}
+
+// Parse reads a secret. Its errors are a [*SyntaxError].
+func Parse(format Format, text string) (Data, error) {
+	switch format {
+	case JSONFormat:
+		return parseJSON(text)
+	case YAML:
+		return parseYAML(text)
+	}
+	return parseEnv(text)
+}
+
+func parseJSON(text string) (Data, error) {
+	value, err := ParseValue(text)
+	if err != nil {
+		return nil, err
+	}
+	var data Data
+	if json.Unmarshal(value, &data) != nil || data == nil {
+		return nil, errorAt(text, strings.Index(text, string(value[:1])), `a secret is an object, such as {"key": "value"}`)
+	}
+	return data, nil
+}
+
+// ParseValue reads one JSON value. A repeated key is refused, since one of the
+// two values would be lost.
+func ParseValue(text string) (json.RawMessage, error) {
+	var value json.RawMessage
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &value)); ok {
+		return nil, errorAt(text, int(syntax.Offset)-1, "this is not valid JSON: %s", syntax)
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	return value, checkKeys(decoder, text)
+}
+
+// checkKeys reads one value, which is known to be valid JSON.
+func checkKeys(decoder *json.Decoder, text string) error {
+	opening, _ := decoder.Token()
+	if _, nested := opening.(json.Delim); !nested {
+		return nil
+	}
+	for seen := map[json.Token]bool{}; decoder.More(); {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return errorAt(text, int(decoder.InputOffset())-1, "the key %q appears twice", key)
+			}
+			seen[key] = true
+		}
+		if err := checkKeys(decoder, text); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.Token()
+	return err
+}

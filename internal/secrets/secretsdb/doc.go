@@ -1,0 +1,2 @@
+// Package secretsdb holds the Secrets area's queries on the dashboard's database.
+package secretsdb

@@ -1,0 +1,170 @@
+package secrets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	"github.com/gatehouse-desk/gatehouse/internal/clients"
+	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/jobs"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets/secretsdb"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets/tokens"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets/transfer"
+)
+
+const (
+	// batchSize is how many secrets a task handles between looks at whether it should go on.
+	batchSize = 32
+	// outagePause is how long a task waits for a service that is down or sealed.
+	outagePause = 5 * time.Second
+)
+
+type taskJob struct {
+	ID int64 `json:"id"`
+}
+
+func (taskJob) Kind() string { return "secrets.task" }
+
+// runTask works through a task's pending secrets, as the person who started it.
+func (s *Service) runTask(ctx context.Context, job taskJob) error {
+	defer s.revokeNow(ctx)
+	for {
+		row, err := s.read().Task(ctx, job.ID)
+		if db.IsMissing(err) || (err == nil && State(row.State) != Running) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		state, note, err := s.runBatch(ctx, row)
+		if err != nil {
+			return err
+		}
+		if state != Running || note != row.Note {
+			err = s.write(ctx, func(q *secretsdb.Queries) error { return q.SetTaskState(ctx, string(state), note, row.ID) })
+		}
+		s.announce(row)
+		if err != nil || (state == Running && note != "") {
+			return cmp.Or(err, jobs.Later(outagePause))
+		}
+	}
+}
+
+// runBatch returns the state that the task is in afterwards. If that is
+// Running, a note says what it must wait for.
+func (s *Service) runBatch(ctx context.Context, row secretsdb.SecretTask) (state State, note string, err error) {
+	items, itemsErr := s.read().PendingItems(ctx, row.ID, batchSize)
+	actor, allowed, err := s.person(ctx, row.UserID)
+	switch {
+	case itemsErr != nil || err != nil:
+		return "", "", errors.Join(itemsErr, err)
+	case len(items) == 0:
+		return Finished, "", nil
+	case !allowed:
+		return Stopped, noteLostAccess, nil
+	}
+	ctx = access.With(ctx, actor)
+	v, err := s.newVisit(ctx)
+	if err != nil || v.holder.Connection != row.Connection {
+		return Stopped, "An admin connected another secrets service.", err
+	}
+	v.task = true
+	defer s.indexes.clear()
+	err = s.attempt(ctx, v.heldBy(tokens.ForTask(row.ID)), row.Namespace, func(v visit) error { return s.runItems(ctx, v, row) })
+
+	switch kind := fault.KindOf(err); {
+	case err == nil:
+		return Running, "", nil
+	case ctx.Err() != nil || kind == fault.Internal:
+		return "", "", err
+	case errors.Is(err, ErrSignIn):
+		return Paused, "It goes on when you sign in to the secrets service again.", nil
+	case kind == fault.Unavailable || kind == fault.RateLimited:
+		return Running, fault.Message(err) + " The task goes on by itself when that is over.", nil
+	}
+	return Stopped, fault.Message(err), nil
+}
+
+func (s *Service) runItems(ctx context.Context, v visit, row secretsdb.SecretTask) error {
+	order := orderOf(row)
+	from, err := v.locate(ctx, order.Ref, "path")
+	to := from
+	if err == nil && order.Kind.Transfers() {
+		to, err = v.locate(ctx, order.At(order.To), "to")
+	}
+	if err != nil {
+		return err
+	}
+	items, err := s.read().PendingItems(ctx, row.ID, batchSize)
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, item := range items {
+		group.Go(func() error { return s.settle(ctx, v, order, item, s.runItem(ctx, order, from, to, item)) })
+	}
+	return errors.Join(err, group.Wait())
+}
+
+func (s *Service) runItem(ctx context.Context, order Order, from, to site, item secretsdb.SecretTaskItem) error {
+	switch order.Kind {
+	case DeleteAll:
+		return from.kv.Delete(ctx, from.Name+item.Name)
+	case EraseAll:
+		return from.kv.Erase(ctx, from.Name+item.Name)
+	}
+	return transfer.Transfer{
+		From: transfer.Secret{KV: from.kv, Name: from.Name + item.Name}, To: transfer.Secret{KV: to.kv, Name: to.Name + item.Name},
+		Move: order.Kind == Move, Overwrite: order.Overwrite, Lossy: order.Lossy,
+		Progress: transfer.Progress{Base: int(item.Base), Verified: item.Verified},
+		Save: func(ctx context.Context, p transfer.Progress) error {
+			return s.write(ctx, func(q *secretsdb.Queries) error {
+				return q.SetItemProgress(ctx, int64(p.Base), p.Verified, item.TaskID, item.Name)
+			})
+		},
+	}.Run(ctx)
+}
+
+// settle records how one secret fared. A failure that is not about that secret
+// is returned instead, and leaves it pending.
+func (s *Service) settle(ctx context.Context, v visit, order Order, item secretsdb.SecretTaskItem, result error) error {
+	outcome, note := judge(result)
+	if outcome == itemPending || v.isDead(ctx, result) {
+		return result
+	}
+	event := order.At(order.Path+item.Name).event(string(order.Kind), note)
+	if outcome != itemDone {
+		event.Outcome = audit.Failed
+	} else if order.Kind.Transfers() {
+		event.Detail = "to " + order.To + item.Name
+	}
+	return s.write(ctx, func(q *secretsdb.Queries) error { return q.SetItemOutcome(ctx, outcome, note, item.TaskID, item.Name) }, event)
+}
+
+func judge(result error) (outcome, note string) {
+	switch status := clients.Status(result); {
+	case result == nil:
+		return itemDone, ""
+	case errors.Is(result, transfer.ErrOccupied):
+		return itemSkipped, "The destination already has this secret."
+	case errors.Is(result, transfer.ErrLosesData):
+		return itemSkipped, "Moving it would lose deleted versions, or history that KV v1 cannot hold."
+	case errors.Is(result, transfer.ErrNothingLive):
+		return itemSkipped, "Its latest version is deleted or empty, and KV v1 can hold nothing else."
+	case errors.Is(result, transfer.ErrDiffers), errors.Is(result, vault.ErrStale):
+		return itemFailed, "The copy does not match the source, which was kept. Someone else wrote there, or the service rounded a number."
+	case errors.Is(result, transfer.ErrChanged):
+		return itemFailed, "The source changed while it was copied, so it was kept."
+	case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusInternalServerError,
+		errors.Is(result, vault.ErrDenied), errors.Is(result, vault.ErrNotFound):
+		return itemFailed, fault.Message(explain(result))
+	}
+	return itemPending, ""
+}

@@ -1,0 +1,79 @@
+package secrets
+
+import (
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"github.com/gatehouse-desk/gatehouse/internal/secrets"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	view "github.com/gatehouse-desk/gatehouse/web/views/secrets"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+func readOrder(r *http.Request) secrets.Order {
+	return secrets.Order{
+		Ref: refOf(r), Kind: secrets.Kind(r.FormValue("kind")), To: r.FormValue("to"),
+		Overwrite: r.FormValue("overwrite") != "", Lossy: r.FormValue("lossy") != "",
+	}
+}
+
+func (h Handlers) planPage(w http.ResponseWriter, r *http.Request) error {
+	order := readOrder(r)
+	if order.Kind.Transfers() && !r.Form.Has("to") {
+		return respond.Page(w, r, view.Plan(secrets.Plan{Order: order}, ui.FormOf("to", order.Path), 1))
+	}
+	return h.showPlan(w, r, order, nil)
+}
+
+// showPlan previews an order. A refusal is why it has just not been started.
+func (h Handlers) showPlan(w http.ResponseWriter, r *http.Request, order secrets.Order, refusal error) error {
+	plan, err := h.Secrets.Plan(r.Context(), order)
+	if err != nil {
+		plan, refusal = secrets.Plan{Order: order}, err
+	}
+	page := func(form ui.Form) templ.Component { return view.Plan(plan, form, request.Page(r)) }
+	if refusal != nil {
+		return rejected(w, r, refusal, page)
+	}
+	return respond.Page(w, r, page(ui.Form{Values: r.Form}))
+}
+
+func (h Handlers) start(w http.ResponseWriter, r *http.Request) error {
+	order := readOrder(r)
+	id, err := h.Secrets.Start(r.Context(), order, r.PostFormValue("digest"))
+	if err != nil {
+		return h.showPlan(w, r, order, err)
+	}
+	return respond.Redirect(w, r, view.TaskPath(id))
+}
+
+func (h Handlers) tasks(w http.ResponseWriter, r *http.Request) error {
+	tasks, err := h.Secrets.Tasks(r.Context())
+	if err != nil {
+		return err
+	}
+	return respond.Page(w, r, view.Tasks(refOf(r), tasks))
+}
+
+func (h Handlers) task(w http.ResponseWriter, r *http.Request) error {
+	id, err := request.ID(r, "id")
+	if err != nil {
+		return err
+	}
+	page := request.Page(r)
+	task, left, err := h.Secrets.Task(r.Context(), id, (page-1)*view.PageSize, view.PageSize)
+	if err != nil {
+		return err
+	}
+	return respond.Page(w, r, view.Task(task, left, page))
+}
+
+func (h Handlers) stop(w http.ResponseWriter, r *http.Request) error {
+	id, err := request.ID(r, "id")
+	if err == nil {
+		err = h.Secrets.Stop(r.Context(), id)
+	}
+	return outcome(w, r, err, view.TaskPath(id), "Stopped.")
+}

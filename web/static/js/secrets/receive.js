@@ -1,0 +1,26 @@
+// Moves a link's token from the fragment into the form, and says whether it is
+// still good. Asking spends nothing.
+import { find, root } from "../dom.js";
+import { RequestError, request } from "../http.js";
+
+const field = find("[name=link]", HTMLInputElement);
+const about = find("#about", HTMLElement);
+
+async function check() {
+  field.value = location.hash;
+  find(".field", HTMLElement).hidden = true;
+  try {
+    const response = await request(`${root}/share/check`, { method: "POST", body: new URLSearchParams({ link: field.value }) });
+    const { expires } = await response.json();
+    about.append(` The link works until ${new Date(expires).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}.`);
+  } catch (error) {
+    // Any other failure may have passed by the time that Reveal is pressed.
+    if (!(error instanceof RequestError) || error.status !== 404) return;
+    find("h1", HTMLElement).textContent = "This link no longer works";
+    about.textContent = error.message;
+    find("form", HTMLElement).hidden = true;
+  }
+}
+
+if (location.hash.length > 1) void check();
+addEventListener("hashchange", () => location.reload());

@@ -1,0 +1,20 @@
+// Fetches one stored value, which the server audits first.
+import { toast } from "../dom.js";
+import { messageOf, request } from "../http.js";
+
+/** @typedef {{text: string, field: {kind: string, value: string}}} Value */
+
+/**
+ * Returns the value, or nothing after saying why not.
+ * @param {string} url
+ * @param {string} key as the page has it
+ * @param {string} purpose
+ * @returns {Promise<Value | undefined>}
+ */
+export async function fetchValue(url, key, purpose) {
+  try {
+    return await (await request(url, { method: "POST", body: new URLSearchParams({ key, purpose }) })).json();
+  } catch (error) {
+    toast(messageOf(error), true);
+  }
+}
