@@ -1,0 +1,190 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/builtin/messaging/store"
+	"github.com/gatehouse-desk/gatehouse/internal/clients"
+	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+)
+
+const (
+	maxAttempts   = 5
+	answerTimeout = 20 * time.Second
+	keepFailures  = 30 * 24 * time.Hour
+	// longestNap bounds how long an event that another process queued can wait.
+	longestNap = time.Minute
+)
+
+// outbox delivers events. Each webhook has a courier of its own, so that a
+// slow target holds up no other.
+type outbox struct {
+	s          *Server
+	transports map[reach]http.RoundTripper
+
+	mu    sync.Mutex
+	bells map[string]chan struct{} // by webhook id, for those that have a courier
+	hire  chan struct{}
+}
+
+func newOutbox(s *Server) *outbox {
+	o := &outbox{s: s, bells: map[string]chan struct{}{}, hire: make(chan struct{}, 1), transports: map[reach]http.RoundTripper{}}
+	for r := range nowhere {
+		o.transports[r] = r.transport()
+	}
+	return o
+}
+
+func (o *outbox) wake(webhookID string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	select {
+	case cmp.Or(o.bells[webhookID], o.hire) <- struct{}{}:
+	default:
+	}
+}
+
+// Run delivers webhooks until ctx ends.
+func (s *Server) Run(ctx context.Context) error {
+	o := s.outbox
+	var couriers sync.WaitGroup
+	defer couriers.Wait()
+	if err := s.write(ctx, func(ch *change) error { return ch.ForgetFailures(ctx, time.Now().Add(-keepFailures).UnixMilli()) }); err != nil {
+		return err
+	}
+	for {
+		hooks, err := s.reads.Webhooks(ctx)
+		o.report(ctx, err)
+		o.mu.Lock()
+		for _, hook := range hooks {
+			if o.bells[hook.ID] == nil {
+				bell := make(chan struct{}, 1)
+				o.bells[hook.ID] = bell
+				couriers.Go(func() { o.carry(ctx, hook.ID, bell) })
+			}
+		}
+		o.mu.Unlock()
+		if !nap(ctx, o.hire, longestNap) {
+			return nil
+		}
+	}
+}
+
+// nap waits for the bell or the time, and reports whether to go on.
+func nap(ctx context.Context, bell <-chan struct{}, wait time.Duration) bool {
+	select {
+	case <-bell:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func (o *outbox) report(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		o.s.Log.ErrorContext(ctx, "the webhook outbox failed", "error", err)
+	}
+}
+
+// carry delivers one webhook's events until it is deleted.
+func (o *outbox) carry(ctx context.Context, id string, bell <-chan struct{}) {
+	for {
+		wait, err := o.deliverNext(ctx, id)
+		if api.CodeOf(err) == api.WebhookNotFound {
+			o.mu.Lock()
+			delete(o.bells, id)
+			o.mu.Unlock()
+			return
+		}
+		if o.report(ctx, err); err != nil {
+			wait = time.Second
+		}
+		if !nap(ctx, bell, wait) {
+			return
+		}
+	}
+}
+
+// deliverNext makes one attempt if any is due, and returns the time to the next.
+func (o *outbox) deliverNext(ctx context.Context, id string) (time.Duration, error) {
+	hook, err := o.s.webhook(ctx, o.s.reads, id)
+	if err != nil {
+		return 0, err
+	}
+	pending, err := o.s.reads.Pending(ctx, id)
+	if err != nil || len(pending) == 0 {
+		return longestNap, err
+	}
+	event := pending[0]
+	if wait := time.Until(db.Time(event.DueAt)); wait > 0 {
+		return min(wait, longestNap), nil
+	}
+	failure := o.call(ctx, hook, event.Payload)
+	return 0, o.s.write(ctx, func(ch *change) error {
+		if failure == nil || event.Kind == api.OnTyping { // Late news of typing is no news.
+			return ch.Dequeue(ctx, event.ID)
+		}
+		return o.postpone(ctx, ch, event, failure)
+	})
+}
+
+func (o *outbox) call(ctx context.Context, hook webhook, payload []byte) error {
+	target := clients.Client{BaseURL: hook.Target, Transport: o.transports[hook.reach]}
+	req := clients.Request{
+		Method: http.MethodPost, Body: payload, Once: true, Timeout: answerTimeout,
+		Header: http.Header{"Content-Type": {"application/json"}, "X-Api-Key": {hook.Secret}},
+	}
+	if strings.HasSuffix(hook.Target, "/") {
+		req.Path = "/"
+	}
+	if hook.reach == thisProcess && strings.HasPrefix(hook.Target, clients.InProcessURL) {
+		target.Transport = clients.InProcess(o.s.Receiver)
+	}
+	_, err := target.Do(ctx, req)
+	return err
+}
+
+func (o *outbox) postpone(ctx context.Context, ch *change, event store.PendingRow, failure error) error {
+	reason := fault.Message(clients.Explain("The target", failure))
+	final := event.Attempts+1 >= maxAttempts || slices.Contains([]int{400, 401, 403, 404, 406}, clients.Status(failure))
+	if errors.Is(failure, errOutOfReach) {
+		reason, final = "Refused: "+errOutOfReach.Error()+".", true
+	}
+	var failedAt int64
+	if final {
+		failedAt = time.Now().UnixMilli()
+	}
+	due := time.Now().Add(cmp.Or(o.s.FirstRetry, time.Minute) << event.Attempts)
+	return ch.Postpone(ctx, due.UnixMilli(), failedAt, reason, event.ID)
+}
+
+// Undelivered returns how many events a webhook has given up on, and the last
+// one's reason. They are kept for 30 days.
+func (s *Server) Undelivered(ctx context.Context, webhookID string) (events int64, reason string, err error) {
+	rows, err := s.reads.Failures(ctx)
+	for _, row := range rows {
+		if row.WebhookID == webhookID {
+			return row.Events, row.Failure, nil
+		}
+	}
+	return 0, "", err
+}
+
+// Replay starts again on those events, and returns how many there are.
+func (s *Server) Replay(ctx context.Context, webhookID string) (events int64, err error) {
+	defer s.outbox.wake(webhookID)
+	err = s.write(ctx, func(ch *change) (err error) {
+		events, err = ch.Replay(ctx, time.Now().UnixMilli(), webhookID)
+		return err
+	})
+	return events, err
+}

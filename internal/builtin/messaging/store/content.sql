@@ -1,0 +1,62 @@
+-- name: AddMessage :exec
+INSERT INTO messages (id, owner, received, notification, undelivered, send_key, body) VALUES (?, ?, ?, ?, ?, ?, ?);
+
+-- name: Message :one
+SELECT body FROM messages WHERE owner = ? AND id = ?;
+
+-- name: SetMessage :exec
+UPDATE messages SET body = ? WHERE id = ?;
+
+-- name: CountSent :one
+SELECT count(*) FROM messages WHERE owner = ? AND send_key = ? AND send_key != '';
+
+-- name: MessagesBefore :many
+SELECT body FROM messages WHERE owner = ? AND received < ? AND notification <= ? ORDER BY received DESC LIMIT ?;
+
+-- name: MessagesAfter :many
+SELECT body FROM messages WHERE owner = ? AND received > ? AND notification = 0 ORDER BY received LIMIT ?;
+
+-- name: CountUndelivered :one
+SELECT count(*) FROM messages WHERE owner = ? AND undelivered = 1;
+
+-- name: Deliver :many
+UPDATE messages SET undelivered = 0 WHERE owner = ? AND undelivered = 1 AND received <= ? RETURNING id, notification;
+
+-- name: DeleteMessages :exec
+DELETE FROM messages WHERE owner = ?;
+
+-- name: AddAttachment :exec
+INSERT INTO attachments (token, owner, name, media_type, size, content) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: Attachment :one
+SELECT name, media_type, content FROM attachments WHERE token = ?;
+
+-- name: DescribeAttachment :one
+SELECT media_type, size FROM attachments WHERE token = ?;
+
+-- name: StoredBytes :one
+SELECT CAST(total(size) AS INTEGER) FROM attachments WHERE owner = CAST(@owner AS TEXT);
+
+-- name: DeleteAttachment :execrows
+DELETE FROM attachments WHERE token = ?;
+
+-- name: DeleteOwnedAttachment :exec
+DELETE FROM attachments WHERE token = @token AND owner = CAST(@owner AS TEXT);
+
+-- name: DeleteOwnedAttachments :exec
+DELETE FROM attachments WHERE owner = CAST(@owner AS TEXT);
+
+-- name: Template :one
+SELECT * FROM templates WHERE id = ?;
+
+-- name: TemplateNamed :one
+SELECT * FROM templates WHERE name = ?;
+
+-- name: Templates :many
+SELECT * FROM templates ORDER BY rowid LIMIT ? OFFSET ?;
+
+-- name: SaveTemplate :exec
+INSERT INTO templates (id, name, body) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name, body = excluded.body;
+
+-- name: DeleteTemplate :execrows
+DELETE FROM templates WHERE id = ?;

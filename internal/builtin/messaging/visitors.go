@@ -1,0 +1,177 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-desk/gatehouse/internal/builtin/messaging/store"
+	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/keyring"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+	"github.com/gatehouse-desk/gatehouse/internal/webchat"
+)
+
+// maxStored is how many bytes of files a conversation may hold before its
+// visitor can send no more.
+const maxStored = 250 << 20
+
+// visit is a transaction on behalf of one visitor.
+type visit struct {
+	*change
+	account *account
+	source  message.Source
+}
+
+// asVisitor runs act for the visitor who holds token. Nothing is stored for a
+// visitor until they first write, so for a stranger it does nothing.
+func (s *Server) asVisitor(ctx context.Context, token string, newcomer *webchat.Post, act func(visit) error) error {
+	err := s.write(ctx, func(ch *change) error {
+		client, err := ch.ClientByToken(ctx, keyring.Digest(token))
+		isNew := db.IsMissing(err)
+		if isNew && newcomer == nil {
+			return nil
+		}
+		if isNew {
+			client, err = ch.welcome(ctx, token, *newcomer)
+		}
+		if err != nil {
+			return err
+		}
+		a, err := loadAccount(ctx, ch.Queries, client.Owner)
+		if err != nil {
+			return err
+		}
+		if err := act(visit{ch, a, message.Source{Type: channel, ID: client.ID, IntegrationID: s.app.IntegrationID}}); err != nil {
+			return err
+		}
+		return ch.save(ctx, a)
+	})
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		if refusal.Code == api.Locked {
+			return fault.New(fault.Conflict, "This conversation is full and cannot take more messages. Please contact us another way.")
+		}
+		return fault.New(fault.Invalid, "%s", refusal.Description)
+	}
+	return err
+}
+
+func (ch *change) welcome(ctx context.Context, token string, first webchat.Post) (store.Client, error) {
+	a, err := ch.addAccount(ctx, "")
+	if err != nil {
+		return store.Client{}, err
+	}
+	a.profile.GivenName, a.profile.Surname, _ = strings.Cut(first.Name, " ")
+	a.profile.Email = first.Email
+	client, err := ch.AddClient(ctx, store.AddClientParams{
+		ID: newID(), Owner: a.ID, TokenHash: keyring.Digest(token), Raw: encode(first.Browser), Now: int64(message.Now()),
+	})
+	return client, cmp.Or(err, ch.save(ctx, a))
+}
+
+func (v visit) say(ctx context.Context, m message.Message, sendKey string) error {
+	m.Role, m.Source = message.FromCustomer, v.source
+	if err := v.TouchClient(ctx, int64(message.Now()), v.source.ID); err != nil {
+		return err
+	}
+	return v.post(ctx, v.account, &m, sendKey)
+}
+
+func (v visit) tell(ctx context.Context, event api.Event) error {
+	event.Source, event.Timestamp, event.Client = v.source, message.Now(), v.s.client(v.account, v.source.ID)
+	return v.emit(ctx, v.account, event)
+}
+
+// Thread returns up to limit of a visitor's latest messages.
+func (s *Server) Thread(ctx context.Context, token string, limit int) (thread webchat.Thread, err error) {
+	client, err := s.reads.ClientByToken(ctx, keyring.Digest(token))
+	if db.IsMissing(err) {
+		return thread, nil
+	}
+	if err != nil {
+		return thread, err
+	}
+	user, userErr := s.reads.User(ctx, client.Owner)
+	undelivered, countErr := s.reads.CountUndelivered(ctx, client.Owner)
+	bodies, listErr := s.reads.MessagesBefore(ctx, client.Owner, math.MaxInt64, 1, int64(limit)+1)
+	if err := cmp.Or(userErr, countErr, listErr); err != nil {
+		return thread, err
+	}
+	thread = webchat.Thread{
+		Known: true, Older: len(bodies) > limit, Unread: user.Unread, Undelivered: undelivered,
+		ReadByBusiness: message.Timestamp(user.BusinessRead),
+	}
+	thread.Messages, err = decodeAll(bodies[:min(limit, len(bodies))])
+	slices.Reverse(thread.Messages)
+	return thread, err
+}
+
+// Send adds a visitor's text and files, unless they were already sent.
+func (s *Server) Send(ctx context.Context, token string, post webchat.Post) error {
+	return s.asVisitor(ctx, token, &post, func(v visit) error {
+		if n, err := v.CountSent(ctx, v.account.ID, post.Key); err != nil || n > 0 {
+			return err
+		}
+		if post.Text != "" {
+			if err := v.say(ctx, message.Message{Type: message.Text, Text: post.Text}, post.Key); err != nil {
+				return err
+			}
+		}
+		for _, file := range post.Files {
+			if err := v.sendFile(ctx, file, post.Key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (v visit) sendFile(ctx context.Context, file message.Upload, sendKey string) error {
+	stored, err := v.StoredBytes(ctx, v.account.ID)
+	if err == nil && stored+int64(len(file.Content)) > maxStored {
+		return fault.New(fault.TooLarge, "This conversation cannot hold more than 250 MB of files.")
+	}
+	media, hostErr := v.host(ctx, v.account.ID, file)
+	if err := cmp.Or(err, hostErr); err != nil {
+		return err
+	}
+	m := message.Message{Type: message.File, Media: media}
+	if strings.HasPrefix(media.MediaType, "image/") {
+		m.Type = message.Image
+	}
+	return v.say(ctx, m, sendKey)
+}
+
+// Typing tells the business that a visitor has started or stopped.
+func (s *Server) Typing(ctx context.Context, token string, typing bool) error {
+	activity := api.Activity{Type: api.TypingStop}
+	if typing {
+		activity.Type = api.TypingStart
+	}
+	return s.asVisitor(ctx, token, nil, func(v visit) error { return v.tell(ctx, api.Event{Trigger: api.OnTyping, Activity: activity}) })
+}
+
+// Acknowledge records that messages up to a time have reached a visitor's
+// browser, and whether the visitor has them in view.
+func (s *Server) Acknowledge(ctx context.Context, token string, upTo message.Timestamp, read bool) error {
+	return s.asVisitor(ctx, token, nil, func(v visit) error {
+		arrived, err := v.Deliver(ctx, v.account.ID, int64(upTo))
+		for _, m := range arrived {
+			if m.Notification == 1 {
+				err = cmp.Or(err, v.emit(ctx, nil, s.delivery(api.OnNotificationUser, m.ID, v.source.ID)))
+			} else {
+				err = cmp.Or(err, v.emit(ctx, v.account, s.delivery(api.OnMessageDelivered, m.ID, "")))
+			}
+		}
+		if err != nil || !read || v.account.Unread == 0 || int64(upTo) < v.account.LastReceived {
+			return err
+		}
+		v.account.Unread = 0
+		return v.tell(ctx, api.Event{Trigger: api.OnRead})
+	})
+}
