@@ -1,8 +1,12 @@
 package message
 
 import (
+	"mime"
+	"net/http"
 	"net/url"
+	"path"
 	"regexp"
+	"strings"
 )
 
 // Upload is a file with its content.
@@ -12,6 +16,16 @@ type Upload struct {
 	Content []byte
 }
 
+// MediaType judges the file's type, calling it an image only if its content is one.
+func (u Upload) MediaType() string {
+	kind := http.DetectContentType(u.Content)
+	if byName := mime.TypeByExtension(path.Ext(u.Name)); !strings.HasPrefix(kind, "image/") && byName != "" && !strings.HasPrefix(byName, "image/") {
+		kind = byName
+	}
+	kind, _, _ = strings.Cut(kind, ";")
+	return kind
+}
+
 var hostedURL = regexp.MustCompile(`/media/([0-9a-f]{32})/[^/?#]+$`)
 
 // HostedPath is where the built-in service serves a file, below the public URL.
@@ -19,7 +33,7 @@ func HostedPath(token, name string) string { return "/media/" + token + "/" + ur
 
 // Hosted finds the [HostedPath] in a media URL, and its token. It ignores the
 // host, so that files survive a change of the public URL.
-func Hosted(mediaURL string) (path, token string, ok bool) {
+func Hosted(mediaURL string) (hostedPath, token string, ok bool) {
 	match := hostedURL.FindStringSubmatch(mediaURL)
 	if match == nil {
 		return "", "", false

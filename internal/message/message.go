@@ -148,6 +148,19 @@ func (m Media) FileName() string {
 // Answered reports whether a form has been filled in.
 func (m Message) Answered() bool { return m.Submitted != nil && *m.Submitted }
 
+// Unsent returns m without what a service adds, ready to be posted again. It
+// changes the actions that it shares with m.
+func (m Message) Unsent() Message {
+	m.ID, m.AuthorID, m.Received, m.Source, m.Submitted = "", "", 0, Source{}, nil
+	if m.Markdown != "" {
+		m.HTML = ""
+	}
+	for _, action := range m.AllActions() {
+		action.ID = ""
+	}
+	return m
+}
+
 // Words returns all that a reader would see as text, for previews and search.
 func (m Message) Words() string {
 	if m.Deleted {

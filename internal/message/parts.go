@@ -2,7 +2,11 @@ package message
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"strings"
+
+	"golang.org/x/text/currency"
 )
 
 // The types of action.
@@ -41,6 +45,15 @@ type Action struct {
 
 // Quick reports whether the action is a quick reply, which lapses once answered.
 func (a Action) Quick() bool { return a.Type == Reply || a.Type == LocationRequest }
+
+// Price writes the amount of a [Buy] action.
+func (a Action) Price() string {
+	code, digits := strings.ToUpper(a.Currency), 2
+	if unit, err := currency.ParseISO(code); err == nil {
+		digits, _ = currency.Standard.Rounding(unit)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%.*f %s", digits, float64(a.Amount)/math.Pow10(digits), code))
+}
 
 // Item is a card of a carousel or a list.
 type Item struct {

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
-	"path"
 	"strings"
 
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/messaging/store"
@@ -67,20 +65,10 @@ func (ch *change) host(ctx context.Context, owner string, file message.Upload) (
 	name := strings.Trim(strings.ToValidUTF8(file.Name, "_"), ". ")
 	row := store.AddAttachmentParams{
 		Token: randomHex(32), Owner: nullable(owner), Name: cmp.Or(name, "file"),
-		MediaType: mediaType(file), Size: int64(len(file.Content)), Content: append([]byte{}, file.Content...),
+		MediaType: file.MediaType(), Size: int64(len(file.Content)), Content: append([]byte{}, file.Content...),
 	}
 	media := message.Media{MediaURL: ch.s.PublicURL + message.HostedPath(row.Token, row.Name), MediaType: row.MediaType, MediaSize: row.Size, AltText: row.Name}
 	return media, ch.AddAttachment(ctx, row)
-}
-
-// mediaType calls a file an image only if its content is one.
-func mediaType(file message.Upload) string {
-	kind := http.DetectContentType(file.Content)
-	if byName := mime.TypeByExtension(path.Ext(file.Name)); !strings.HasPrefix(kind, "image/") && byName != "" && !strings.HasPrefix(byName, "image/") {
-		kind = byName
-	}
-	kind, _, _ = strings.Cut(kind, ";")
-	return kind
 }
 
 func (s *Server) removeUpload(c *call) (any, error) {

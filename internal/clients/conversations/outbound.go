@@ -49,7 +49,7 @@ func (c *Client) Upload(ctx context.Context, file message.Upload, appUserID stri
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	if file.Type == "" {
-		file.Type = http.DetectContentType(file.Content)
+		file.Type = file.MediaType()
 	}
 	// Writing to a buffer cannot fail.
 	part, _ := form.CreatePart(textproto.MIMEHeader{

@@ -1,0 +1,57 @@
+-- name: AddConversation :one
+INSERT INTO inbox_conversations (connection, person_id, known_from) VALUES (?, ?, ?) RETURNING *;
+
+-- name: SaveConversation :exec
+UPDATE inbox_conversations SET remote_id = ?, status = ?, assignee_id = ?, snoozed_until = ?, channel = ?, last_at = ?,
+    preview = ?, preview_kind = ?, incoming = ?, waiting_since = ?, asked_at = ?, answered_at = ?, read_at = ?,
+    known_from = ?, cleared_at = ?, sync_from = ?
+WHERE id = ?;
+
+-- name: HideConversation :exec
+UPDATE inbox_conversations SET connection = '', status = 'idle', snoozed_until = 0, preview = '' WHERE id = ?;
+
+-- name: Counts :many
+SELECT status, assignee_id, channel, total, waiting FROM inbox_counts WHERE connection = ? AND total > 0;
+
+-- name: CountMentions :one
+SELECT count(*) FROM inbox_mentions m CROSS JOIN inbox_conversations c
+WHERE m.user_id = ? AND m.seen = 0 AND c.id = m.conversation_id AND c.connection = ?;
+
+-- name: Awake :many
+SELECT id, connection FROM inbox_conversations WHERE snoozed_until > 0 AND snoozed_until <= ? LIMIT 100;
+
+-- name: Assigned :many
+SELECT id FROM inbox_conversations WHERE connection = ? AND status IN ('open', 'snoozed') AND assignee_id = ? LIMIT 100;
+
+-- name: Unseen :one
+SELECT CAST(coalesce((SELECT r.incoming FROM inbox_reads r WHERE r.conversation_id = @conversation_id AND r.user_id = @user_id), 0) AS INTEGER) AS incoming,
+    (SELECT count(*) FROM inbox_mentions m WHERE m.conversation_id = @conversation_id AND m.user_id = @user_id AND m.seen = 0) AS mentions;
+
+-- name: MarkRead :exec
+INSERT INTO inbox_reads (conversation_id, user_id, incoming) VALUES (?, ?, ?)
+ON CONFLICT (conversation_id, user_id) DO UPDATE SET incoming = max(incoming, excluded.incoming);
+
+-- name: Mention :exec
+INSERT INTO inbox_mentions (conversation_id, user_id, seen) VALUES (?, ?, 0) ON CONFLICT (conversation_id, user_id) DO UPDATE SET seen = 0;
+
+-- name: SeeMention :exec
+UPDATE inbox_mentions SET seen = 1 WHERE conversation_id = ? AND user_id = ?;
+
+-- name: Tags :many
+SELECT tag FROM inbox_tags WHERE conversation_id = ? ORDER BY tag;
+
+-- name: AddTag :exec
+INSERT INTO inbox_tags (conversation_id, tag) VALUES (?, ?) ON CONFLICT DO NOTHING;
+
+-- name: RemoveTag :exec
+DELETE FROM inbox_tags WHERE conversation_id = ? AND tag = ?;
+
+-- name: Drafts :many
+SELECT kind, content FROM inbox_drafts WHERE conversation_id = ? AND user_id = ?;
+
+-- name: SaveDraft :exec
+INSERT INTO inbox_drafts (conversation_id, user_id, kind, content) VALUES (?, ?, ?, ?)
+ON CONFLICT (conversation_id, user_id, kind) DO UPDATE SET content = excluded.content;
+
+-- name: DeleteDraft :exec
+DELETE FROM inbox_drafts WHERE conversation_id = ? AND user_id = ? AND kind = ?;

@@ -1,0 +1,31 @@
+-- name: Hooks :many
+SELECT * FROM inbox_hooks;
+
+-- name: Hook :one
+SELECT * FROM inbox_hooks WHERE connection = ?;
+
+-- name: SaveHook :exec
+INSERT INTO inbox_hooks (connection, remote_id, sealed, alive_at, gap_from, gap_until) VALUES (?, ?, ?, ?, ?, ?)
+ON CONFLICT (connection) DO UPDATE SET remote_id = excluded.remote_id, sealed = excluded.sealed,
+    alive_at = excluded.alive_at, gap_from = excluded.gap_from, gap_until = excluded.gap_until;
+
+-- name: DismissGap :exec
+UPDATE inbox_hooks SET gap_from = 0, gap_until = 0 WHERE connection = ?;
+
+-- name: AddEvent :execlastid
+INSERT INTO inbox_events (received_at, kind, outcome) VALUES (?, ?, ?);
+
+-- name: ForgetEvents :exec
+DELETE FROM inbox_events WHERE id <= ?;
+
+-- name: Events :many
+SELECT * FROM inbox_events ORDER BY id DESC LIMIT ?;
+
+-- name: MostRecent :many
+SELECT id FROM inbox_conversations WHERE connection = ? ORDER BY last_at DESC LIMIT ?;
+
+-- name: Behind :many
+SELECT id FROM inbox_conversations WHERE connection = ? AND sync_from >= 0 ORDER BY last_at DESC LIMIT 1;
+
+-- name: CountBehind :one
+SELECT count(*) FROM inbox_conversations WHERE connection = ? AND sync_from >= 0;

@@ -1,0 +1,26 @@
+-- name: CountMessage :exec
+INSERT INTO inbox_volume (connection, day, kind, author_id, messages) VALUES (?, ?, ?, ?, 1)
+ON CONFLICT (connection, day, kind, author_id) DO UPDATE SET messages = messages + 1;
+
+-- name: OpenCase :exec
+INSERT INTO inbox_cases (connection, conversation_id, opened_at)
+SELECT @connection, CAST(@conversation_id AS INTEGER), @opened_at
+WHERE NOT EXISTS (SELECT 1 FROM inbox_cases c WHERE c.conversation_id = CAST(@conversation_id AS INTEGER) AND c.closed_at = 0);
+
+-- name: AnswerCase :exec
+UPDATE inbox_cases SET answered_at = @answered_at, answered_by = @answered_by
+WHERE conversation_id = CAST(@conversation_id AS INTEGER) AND answered_at = 0 AND opened_at <= @answered_at
+    AND (closed_at = 0 OR closed_at >= @written_at);
+
+-- name: CloseCase :exec
+UPDATE inbox_cases SET closed_at = @closed_at, closed_by = @closed_by WHERE conversation_id = CAST(@conversation_id AS INTEGER) AND closed_at = 0;
+
+-- name: Volume :many
+SELECT day, kind, author_id, messages FROM inbox_volume WHERE connection = ? AND day >= ?;
+
+-- name: Cases :many
+SELECT opened_at, answered_at, answered_by, closed_at, closed_by FROM inbox_cases
+WHERE connection = @connection AND (opened_at >= @since OR answered_at >= @since OR closed_at >= @since);
+
+-- name: StaffNames :many
+SELECT id, name FROM users;

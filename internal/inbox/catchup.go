@@ -1,0 +1,110 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/clients"
+	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+)
+
+// fallBehind marks the most recent conversations, or all if most is negative,
+// to be fetched back to a time. The marks survive a restart.
+func (s *Service) fallBehind(ctx context.Context, connection string, from, most int64) error {
+	defer ring(s.behind)
+	ids, err := s.reads.MostRecent(ctx, connection, most)
+	for chunk := range slices.Chunk(ids, 500) {
+		err = cmp.Or(err, s.write(ctx, func(ch *change) error { return ch.MarkBehind(ctx, chunk, max(from, 0)) }))
+	}
+	return err
+}
+
+// catchUp fetches the most recent conversation that is behind, and returns how
+// long there is nothing to do.
+func (s *Service) catchUp(ctx context.Context) time.Duration {
+	connection, backend := s.deps.Current()
+	ids, err := s.reads.Behind(ctx, connection)
+	if err == nil && len(ids) == 0 {
+		return time.Hour
+	}
+	if err == nil {
+		err = s.fetch(ctx, desk{Backend: backend, connection: connection}, ids[0])
+	}
+	// The pauses are taken here, since each new message would cut a wait short.
+	if err != nil && ctx.Err() == nil && fault.KindOf(err) != fault.NotFound {
+		s.deps.Log.WarnContext(ctx, "the inbox could not catch up", "error", err)
+		pause(ctx, max(clients.RetryAfter(err), 10*time.Second))
+	}
+	pause(ctx, backend.Pace)
+	return 0
+}
+
+func pause(ctx context.Context, wait time.Duration) {
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+}
+
+// fetch brings one conversation and its person up to date.
+func (s *Service) fetch(ctx context.Context, d desk, id int64) error {
+	before, err := threadOf(s.reads.Conversation(ctx, id, d.connection))
+	if err != nil {
+		return err
+	}
+	asked := time.Now().UnixMilli()
+	user, err := d.User(ctx, before.person.RemoteID)
+	if err == nil {
+		err = s.fetchMessages(ctx, d, before, before.SyncFrom)
+	}
+	// Only a refusal that is about this one person lets the rest go ahead.
+	refusal := err
+	if err != nil && fault.KindOf(explain(err)) != fault.Conflict && fault.KindOf(explain(err)) != fault.Invalid {
+		return err
+	}
+	return s.edit(ctx, d.connection, id, func(ch *change, t *thread) error {
+		if t.SyncFrom == before.SyncFrom {
+			t.SyncFrom = -1
+		}
+		if refusal != nil {
+			_, err := ch.log(ctx, t, eventPrefix+"unfetched:"+string(api.CodeOf(refusal)), "Could not fetch this conversation. %s", fault.Message(explain(refusal)))
+			return err
+		}
+		if t.Status == string(idle) && t.LastAt != 0 {
+			t.reopen()
+		}
+		if t.person.ProfileAt > asked {
+			return nil
+		}
+		return ch.setProfile(ctx, t, user, asked)
+	})
+}
+
+// fetchMessages records what the service has of a conversation, back to a time.
+func (s *Service) fetchMessages(ctx context.Context, d desk, t *thread, since int64) error {
+	for page, err := range d.History(ctx, t.person.RemoteID, message.Timestamp(since)) {
+		if err != nil {
+			return err
+		}
+		err = s.edit(ctx, d.connection, t.ID, func(ch *change, t *thread) error {
+			t.RemoteID = cmp.Or(page.Conversation.ID, t.RemoteID)
+			for _, m := range page.Messages {
+				if _, err := ch.record(ctx, t, m, int64(m.Received) >= t.KnownFrom); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if len(page.Messages) == api.PageSize {
+			pause(ctx, d.Pace)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/db/inboxdb"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/inbox/terms"
+	"github.com/gatehouse-desk/gatehouse/internal/live"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+)
+
+// indexEvery is how many messages gather before they are indexed together,
+// which costs a fraction of indexing each. Search reads the rest directly.
+const indexEvery = 64
+
+// thread is a conversation's row with its person's.
+type thread struct {
+	inboxdb.InboxConversation
+	person inboxdb.InboxPerson
+}
+
+type row = inboxdb.InboxMessage
+
+func threadOf(found inboxdb.ConversationRow, err error) (*thread, error) {
+	if db.IsMissing(err) {
+		err = fault.Wrap(err, fault.NotFound, "This conversation does not exist. It may have been deleted or merged.")
+	}
+	return &thread{InboxConversation: found.InboxConversation, person: found.InboxPerson}, err
+}
+
+func threadOfPerson(found inboxdb.PersonRow, err error) (*thread, error) {
+	return threadOf(inboxdb.ConversationRow(found), err)
+}
+
+// open returns the desk and one of its conversations.
+func (s *Service) open(ctx context.Context, id int64) (desk, *thread, error) {
+	d, err := s.desk(ctx, access.UseInbox)
+	if err != nil {
+		return d, nil, err
+	}
+	t, err := threadOf(s.reads.Conversation(ctx, id, d.connection))
+	return d, t, err
+}
+
+// change is a write transaction.
+type change struct {
+	*inboxdb.Queries
+	s   *Service
+	tx  *db.Tx
+	now int64
+}
+
+func (s *Service) write(ctx context.Context, apply func(*change) error) error {
+	return s.deps.DB.Write(ctx, func(tx *db.Tx) error {
+		return apply(&change{Queries: inboxdb.New(tx), s: s, tx: tx, now: time.Now().UnixMilli()})
+	})
+}
+
+// edit changes one conversation, and tells open pages.
+func (s *Service) edit(ctx context.Context, connection string, id int64, apply func(*change, *thread) error) error {
+	return s.write(ctx, func(ch *change) error { return ch.edit(ctx, connection, id, apply) })
+}
+
+func (ch *change) edit(ctx context.Context, connection string, id int64, apply func(*change, *thread) error) error {
+	t, err := threadOf(ch.Conversation(ctx, id, connection))
+	if err == nil {
+		err = apply(ch, t)
+	}
+	if err != nil {
+		return err
+	}
+	return ch.save(ctx, t)
+}
+
+func (ch *change) save(ctx context.Context, t *thread) error {
+	ch.publish(live.Event{Topic: Topic, Key: key(t.ID)})
+	if t.SyncFrom >= 0 {
+		ch.tx.AfterCommit(func() { ring(ch.s.behind) })
+	}
+	return ch.SaveConversation(ctx, inboxdb.SaveConversationParams{
+		ID: t.ID, RemoteID: t.RemoteID, Status: t.Status, AssigneeID: t.AssigneeID, SnoozedUntil: t.SnoozedUntil,
+		Channel: t.Channel, LastAt: t.LastAt, Preview: t.Preview, PreviewKind: t.PreviewKind, Incoming: t.Incoming,
+		WaitingSince: t.WaitingSince, AskedAt: t.AskedAt, AnsweredAt: t.AnsweredAt, ReadAt: t.ReadAt,
+		KnownFrom: t.KnownFrom, ClearedAt: t.ClearedAt, SyncFrom: t.SyncFrom,
+	})
+}
+
+func (ch *change) publish(event live.Event) { ch.tx.AfterCommit(func() { ch.s.publish(event) }) }
+
+func (ch *change) audit(ctx context.Context, verb string, t *thread, detail string) error {
+	return ch.s.deps.Audit.RecordIn(ctx, ch.tx, t.event(verb, detail))
+}
+
+// event names the person by our own number, which says nothing once they are erased.
+func (t *thread) event(verb, detail string) audit.Event {
+	return audit.Event{Action: "inbox." + verb, Target: "contact " + key(t.person.ID), Detail: detail}
+}
+
+// add stores a row, unless its remote id or its key is already there.
+func (ch *change) add(ctx context.Context, t *thread, r *row) (added bool, err error) {
+	result, err := ch.AddMessage(ctx, inboxdb.AddMessageParams{
+		ConversationID: t.ID, RemoteID: r.RemoteID, SendKey: r.SendKey, Kind: r.Kind, AuthorID: r.AuthorID,
+		SentAt: r.SentAt, State: r.State, FileID: r.FileID, Words: r.Words, Content: r.Content,
+	})
+	if err != nil {
+		return false, err
+	}
+	if n, err := result.RowsAffected(); n == 0 {
+		return false, err
+	}
+	if r.ID, err = result.LastInsertId(); err == nil && r.ID%indexEvery == 0 {
+		err = ch.IndexMessages(ctx, terms.Of)
+	}
+	return true, err
+}
+
+func (ch *change) update(ctx context.Context, r row) error {
+	return ch.SaveMessage(ctx, inboxdb.SaveMessageParams{
+		ID: r.ID, RemoteID: r.RemoteID, SentAt: r.SentAt, State: r.State, Reason: r.Reason,
+		Attempts: r.Attempts, FileID: r.FileID, Words: r.Words, Content: r.Content,
+	})
+}
+
+// log adds a line about what happened to the thread. A line with an id is added once.
+func (ch *change) log(ctx context.Context, t *thread, id, format string, args ...any) (added bool, err error) {
+	line := message.Message{Text: fmt.Sprintf(format, args...)}
+	return ch.add(ctx, t, &row{Kind: string(Event), RemoteID: id, SentAt: max(ch.now, t.LastAt), Content: encode(line)})
+}
+
+func key(id int64) string { return strconv.FormatInt(id, 10) }
+
+// encode is for values that came from JSON or are plain structs.
+func encode(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// clip shortens text to at most n characters.
+func clip(text string, n int) string {
+	for at := range text {
+		if n--; n < 0 {
+			return text[:at] + "…"
+		}
+	}
+	return text
+}

@@ -1,0 +1,152 @@
+// Package inbox is the support desk. It keeps a copy of the conversations that
+// a messaging service reports by webhook, adds what the API has no notion of
+// (assignment, notes, tags, unread marks), and sends replies through an outbox.
+//
+// Whatever arrives, by webhook, by fetching or as the answer to a send, takes
+// the same path (record.go), where a message is known by its id and so counts
+// once.
+package inbox
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/db/inboxdb"
+	"github.com/gatehouse-desk/gatehouse/internal/jobs"
+	"github.com/gatehouse-desk/gatehouse/internal/keyring"
+	"github.com/gatehouse-desk/gatehouse/internal/live"
+)
+
+// The live topics. Each event's key is a conversation's id, where it has one.
+const (
+	Topic         = "inbox"
+	PresenceTopic = "presence"
+	AlertTopic    = "alert" // its Data is an [Alert]
+	WebhookTopic  = "webhooks"
+	// NotificationTopic has a person's id as its key.
+	NotificationTopic = "notifications"
+)
+
+// Backend is a messaging service: its client, and what lies outside the protocol.
+type Backend struct {
+	*api.Client
+	Target string        // where it should deliver our webhook
+	Pace   time.Duration // the pause between calls when catching up
+	// Outbox is set for a service that keeps what it could not deliver, and so
+	// loses nothing while Gatehouse is down.
+	Outbox Outbox
+	// HostsFiles is set if media URLs are served by this program.
+	HostsFiles bool
+}
+
+// Outbox is a service's store of webhook calls that it gave up on.
+type Outbox interface {
+	Undelivered(ctx context.Context, webhookID string) (events int64, reason string, err error)
+	Replay(ctx context.Context, webhookID string) (events int64, err error)
+}
+
+// Deps is what the inbox needs from the program.
+type Deps struct {
+	DB    *db.DB
+	Key   *keyring.Key
+	Audit *audit.Log
+	Jobs  *jobs.Queue
+	Live  *live.Hub
+	Log   *slog.Logger
+	// Current returns the connection in use.
+	Current func() (id string, backend Backend)
+	// Colleagues lists the people who hold a permission.
+	Colleagues func(context.Context, access.Permission) ([]access.Actor, error)
+}
+
+// Service is the inbox.
+type Service struct {
+	deps     Deps
+	reads    *inboxdb.Queries
+	hook     hookState
+	presence presence
+	sending  sync.Map // the ids of conversations whose replies are going out
+	recheck  chan struct{}
+	behind   chan struct{}
+}
+
+// Open returns the inbox and registers its jobs. [Service.Run] does the rest.
+func Open(ctx context.Context, deps Deps) (*Service, error) {
+	s := &Service{deps: deps, reads: inboxdb.New(deps.DB), recheck: make(chan struct{}, 1), behind: make(chan struct{}, 1)}
+	jobs.Handle(deps.Jobs, s.send)
+	jobs.Handle(deps.Jobs, s.purge)
+	deps.Jobs.Every(15*time.Second, "wake snoozed conversations", s.wakeSnoozed)
+	deps.Jobs.Every(6*time.Hour, "tidy the inbox", s.tidy)
+	return s, s.loadSecrets(ctx)
+}
+
+// Run keeps the webhook registered and catches up on what it missed, until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	var loops sync.WaitGroup
+	loops.Go(func() { s.repeat(ctx, s.recheck, s.checkWebhook) })
+	loops.Go(func() { s.repeat(ctx, s.behind, s.catchUp) })
+	loops.Wait()
+	return nil
+}
+
+// repeat runs step when the bell rings, or after the wait that it asked for.
+func (s *Service) repeat(ctx context.Context, bell <-chan struct{}, step func(context.Context) time.Duration) {
+	for ctx.Err() == nil {
+		select {
+		case <-time.After(step(ctx)):
+		case <-bell:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func ring(bell chan<- struct{}) {
+	select {
+	case bell <- struct{}{}:
+	default:
+	}
+}
+
+// Reconnected tells the inbox that an admin has changed the connection.
+func (s *Service) Reconnected() {
+	ring(s.recheck)
+	ring(s.behind)
+	s.publish(live.Event{Topic: Topic})
+}
+
+// HostsFiles reports whether this program serves the messages' media.
+func (s *Service) HostsFiles() bool {
+	_, backend := s.deps.Current()
+	return backend.HostsFiles
+}
+
+func (s *Service) publish(event live.Event) {
+	event.Needs = access.UseInbox
+	s.deps.Live.Publish(event)
+}
+
+func (s *Service) tidy(ctx context.Context) error {
+	return errors.Join(s.dropFile(ctx, 0), s.write(ctx, func(ch *change) error {
+		return ch.ForgetReceipts(ctx, time.Now().Add(-7*24*time.Hour).UnixMilli())
+	}))
+}
+
+// desk is who is acting, and on which connection.
+type desk struct {
+	Backend
+	actor      access.Actor
+	connection string
+}
+
+func (s *Service) desk(ctx context.Context, p access.Permission) (desk, error) {
+	actor, err := access.Require(ctx, p)
+	connection, backend := s.deps.Current()
+	return desk{Backend: backend, actor: actor, connection: connection}, err
+}

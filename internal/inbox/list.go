@@ -1,0 +1,140 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/db/inboxdb"
+)
+
+const pageSize = 25
+
+// View is one of the inbox's lists.
+type View string
+
+// The views.
+const (
+	Mine        View = "mine"
+	Unassigned  View = "unassigned"
+	All         View = "all" // that are open
+	Mentions    View = "mentions"
+	SnoozedView View = "snoozed"
+	ClosedView  View = "closed"
+)
+
+// Filter picks a page of a view.
+type Filter struct {
+	View         View
+	Tag, Channel string
+	Waiting      bool   // only those waiting for a reply, the longest first
+	After        string // the [List.Next] of the page before
+}
+
+// Summary is a conversation in a list.
+type Summary struct {
+	ID, AssigneeID, Unread             int64
+	Name, Channel, Preview             string
+	FromAgent, Failed                  bool // of the preview
+	Tags                               []string
+	LastAt, WaitingSince, SnoozedUntil time.Time
+}
+
+// List is a page of conversations, with what the filters can be set to.
+type List struct {
+	Rows           []Summary
+	Next           string
+	Counts         map[View]int64
+	Tags, Channels []string
+}
+
+// List returns a page of conversations.
+func (s *Service) List(ctx context.Context, f Filter) (List, error) {
+	d, err := s.desk(ctx, access.UseInbox)
+	if err != nil {
+		return List{}, err
+	}
+	rows, listErr := s.reads.List(ctx, f.listing(d))
+	list, _, countErr := s.count(ctx, d)
+	list.Tags, err = s.reads.AllTags(ctx)
+	list.Rows = make([]Summary, min(len(rows), pageSize))
+	for i := range list.Rows {
+		list.Rows[i] = summaryOf(rows[i])
+	}
+	if len(rows) > pageSize {
+		last := rows[pageSize-1]
+		if list.Next = fmt.Sprintf("%d-%d", last.LastAt, last.ID); f.Waiting {
+			list.Next = fmt.Sprintf("%d-%d", last.WaitingSince, last.ID)
+		}
+	}
+	return list, cmp.Or(listErr, countErr, err)
+}
+
+func (f Filter) listing(d desk) inboxdb.Listing {
+	l := inboxdb.Listing{Connection: d.connection, Viewer: d.actor.ID, Status: string(Opened), Tag: f.Tag, Channel: f.Channel, Waiting: f.Waiting, Limit: pageSize + 1}
+	_, _ = fmt.Sscanf(f.After, "%d-%d", &l.AfterKey, &l.AfterID) // Anything else is the first page.
+	switch f.View {
+	case Mine:
+		l.Assignee = &d.actor.ID
+	case Unassigned:
+		l.Assignee = new(int64(0))
+	case Mentions:
+		l.Status, l.Mentioned = "", true
+	case SnoozedView, ClosedView:
+		l.Status = string(f.View)
+	}
+	return l
+}
+
+func summaryOf(r inboxdb.Listed) Summary {
+	summary := Summary{
+		ID: r.ID, AssigneeID: r.AssigneeID, Unread: r.Unread, Name: r.Name, Channel: r.Channel, Preview: r.Preview,
+		FromAgent: r.PreviewKind == string(FromAgent), Failed: r.PreviewKind == string(Failed),
+		LastAt: db.Time(r.LastAt), WaitingSince: db.Time(r.WaitingSince), SnoozedUntil: db.Time(r.SnoozedUntil),
+	}
+	if r.Tags != "" {
+		summary.Tags = strings.Split(r.Tags, ",")
+	}
+	return summary
+}
+
+// count returns a list with its counts and channels, and how much needs the actor.
+func (s *Service) count(ctx context.Context, d desk) (list List, needed int64, err error) {
+	groups, groupsErr := s.reads.Counts(ctx, d.connection)
+	needed, err = s.reads.CountMentions(ctx, d.actor.ID, d.connection)
+	list.Counts = map[View]int64{Mentions: needed}
+	for _, g := range groups {
+		if g.Channel != "" && !slices.Contains(list.Channels, g.Channel) {
+			list.Channels = append(list.Channels, g.Channel)
+		}
+		if g.Status != string(Opened) {
+			list.Counts[View(g.Status)] += g.Total
+			continue
+		}
+		list.Counts[All] += g.Total
+		switch g.AssigneeID {
+		case d.actor.ID:
+			list.Counts[Mine], needed = list.Counts[Mine]+g.Total, needed+g.Waiting
+		case 0:
+			list.Counts[Unassigned], needed = list.Counts[Unassigned]+g.Total, needed+g.Waiting
+		}
+	}
+	slices.Sort(list.Channels)
+	return list, needed, cmp.Or(groupsErr, err)
+}
+
+// Needing counts what needs the actor: unseen mentions, and the conversations
+// that wait for a reply and are theirs or nobody's.
+func (s *Service) Needing(ctx context.Context) (int, error) {
+	d, err := s.desk(ctx, access.UseInbox)
+	if err != nil {
+		return 0, err
+	}
+	_, needed, err := s.count(ctx, d)
+	return int(needed), err
+}

@@ -1,0 +1,111 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+)
+
+// Figures is the work of a day, an agent or a whole period.
+type Figures struct {
+	Day   time.Time
+	Agent string
+
+	Received, Replies int64 // messages
+	Opened, Closed    int64 // cases, each from a customer's message to the next closing
+	// Medians from a case's opening, counted where it was answered or closed. Zero is none.
+	FirstResponse, Resolution time.Duration
+
+	responses, resolutions []time.Duration
+}
+
+// Report is the inbox's work over some days, in UTC.
+type Report struct {
+	Total        Figures
+	Days, Agents []Figures
+}
+
+// tally gathers a report.
+type tally struct {
+	Report
+	firstDay int64
+	agents   map[int64]*Figures
+}
+
+// add counts something for its day, its agent and the total.
+func (t *tally) add(at, agent int64, count func(*Figures)) {
+	day := at/dayMillis - t.firstDay
+	if day < 0 || day >= int64(len(t.Days)) {
+		return
+	}
+	count(&t.Days[day])
+	count(&t.Total)
+	if agent >= 0 {
+		t.agents[agent] = cmp.Or(t.agents[agent], &Figures{Agent: "Bots and other tools"})
+		count(t.agents[agent])
+	}
+}
+
+// Report covers today and the days before it, up to a year in all.
+func (s *Service) Report(ctx context.Context, days int) (Report, error) {
+	d, err := s.desk(ctx, access.UseInbox)
+	if err != nil {
+		return Report{}, err
+	}
+	t := tally{Report: Report{Days: make([]Figures, min(max(days, 1), 366))}, agents: map[int64]*Figures{}}
+	t.firstDay = time.Now().UnixMilli()/dayMillis - int64(len(t.Days)) + 1
+	volume, volumeErr := s.reads.Volume(ctx, d.connection, t.firstDay)
+	for _, v := range volume {
+		if v.Kind == string(FromCustomer) {
+			t.add(v.Day*dayMillis, customer, func(f *Figures) { f.Received += v.Messages })
+		} else {
+			t.add(v.Day*dayMillis, v.AuthorID, func(f *Figures) { f.Replies += v.Messages })
+		}
+	}
+	cases, casesErr := s.reads.Cases(ctx, d.connection, t.firstDay*dayMillis)
+	for _, c := range cases {
+		after := func(at int64) time.Duration { return time.Duration(max(at-c.OpenedAt, 1)) * time.Millisecond }
+		t.add(c.OpenedAt, customer, func(f *Figures) { f.Opened++ })
+		t.add(c.AnsweredAt, c.AnsweredBy, func(f *Figures) { f.responses = append(f.responses, after(c.AnsweredAt)) })
+		t.add(c.ClosedAt, c.ClosedBy, func(f *Figures) { f.resolutions = append(f.resolutions, after(c.ClosedAt)) })
+	}
+	staff, err := s.reads.StaffNames(ctx)
+	for _, person := range staff {
+		if f := t.agents[person.ID]; f != nil {
+			f.Agent = person.Name
+		}
+	}
+	return t.finish(), cmp.Or(volumeErr, casesErr, err)
+}
+
+func (t *tally) finish() Report {
+	t.Total.settle()
+	for i := range t.Days {
+		t.Days[i].Day = db.Time((t.firstDay + int64(i)) * dayMillis).UTC()
+		t.Days[i].settle()
+	}
+	for _, f := range t.agents {
+		f.settle()
+		t.Agents = append(t.Agents, *f)
+	}
+	slices.SortFunc(t.Agents, func(a, b Figures) int {
+		return cmp.Or(cmp.Compare(b.Replies, a.Replies), cmp.Compare(a.Agent, b.Agent))
+	})
+	return t.Report
+}
+
+func (f *Figures) settle() {
+	f.Closed, f.FirstResponse, f.Resolution = int64(len(f.resolutions)), median(f.responses), median(f.resolutions)
+}
+
+func median(spans []time.Duration) time.Duration {
+	if len(spans) == 0 {
+		return 0
+	}
+	slices.Sort(spans)
+	return (spans[(len(spans)-1)/2] + spans[len(spans)/2]) / 2
+}
