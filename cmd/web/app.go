@@ -44,6 +44,7 @@ type app struct {
 	routes    route.Table
 	apis      map[string]http.Handler       // for --api-addr, by the path prefix that is stripped
 	issuers   map[string]keyIssuer          // for `gatehouse key`, by service
+	onStart   []func(context.Context) error // run before the server answers
 	workers   []func(context.Context) error // run by the server until it stops
 	samples   []func(context.Context) error // load the demo's data, as its admin
 	onStop    []func()                      // end open streams, so that the server can stop

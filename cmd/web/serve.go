@@ -61,10 +61,15 @@ func (c serveCommand) serve(ctx context.Context, proc process, started func(cont
 
 func (a *app) run(ctx context.Context, sites []site, started func(context.Context, *app) error) error {
 	group, running := errgroup.WithContext(ctx)
+	system := access.With(running, access.System("system"))
+	for _, prepare := range a.onStart {
+		if err := prepare(system); err != nil {
+			return err
+		}
+	}
 	for _, s := range sites {
 		group.Go(func() error { return s.serve(running, a) })
 	}
-	system := access.With(running, access.System("system"))
 	for _, work := range append(a.workers, a.jobs.Run) {
 		group.Go(func() error { return work(system) })
 	}

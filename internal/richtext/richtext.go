@@ -6,6 +6,7 @@ package richtext
 import (
 	"html"
 	"strings"
+	"sync"
 
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
@@ -17,7 +18,10 @@ import (
 type HTML string
 
 // Sanitize keeps text, basic formatting, and web and mail links.
-func Sanitize(markup string) HTML {
+func Sanitize(markup string) HTML { return HTML(basicFormatting().Sanitize(markup)) }
+
+// basicFormatting is built once, since that costs more than most uses of it.
+var basicFormatting = sync.OnceValue(func() *bluemonday.Policy {
 	policy := bluemonday.NewPolicy()
 	policy.AllowElements("p", "br", "b", "strong", "i", "em", "u", "s", "del", "code", "pre",
 		"blockquote", "ul", "ol", "li", "hr")
@@ -25,8 +29,8 @@ func Sanitize(markup string) HTML {
 	policy.AllowURLSchemes("http", "https", "mailto", "tel")
 	policy.RequireNoReferrerOnLinks(true)
 	policy.AddTargetBlankToFullyQualifiedLinks(true)
-	return HTML(policy.Sanitize(markup))
-}
+	return policy
+})
 
 // Markdown renders Markdown as people type it in a chat: a new line is a line
 // break, bare URLs are links, and HTML is shown as text.

@@ -101,6 +101,9 @@ func New(deps Deps) *Service {
 	}
 }
 
+// Staffed reports whether anyone reads the chat. If not, it is closed.
+func (s *Service) Staffed() bool { return s.deps.Staffed() }
+
 func network(ctx context.Context) string { return ratelimit.Network(access.From(ctx).Address) }
 
 // IsToken reports whether token is long enough not to be guessed.

@@ -56,7 +56,7 @@ func assets() http.HandlerFunc {
 		if chi.URLParam(r, "version") == static.Version() {
 			w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 		}
-		respond.SetPolicy(w) // A worker runs under the policy of its own script.
+		respond.SetPolicy(w)                       // A worker runs under the policy of its own script.
 		http.ServeFileFS(w, r, static.Files, name) //nolint:gosec // Only embedded files can be named.
 	}
 }

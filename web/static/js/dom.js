@@ -38,7 +38,7 @@ export function on(type, selector, listener) {
  */
 export function isShortcut(event) {
   const typing = event.target instanceof Element &&
-    event.target.closest("input:not([type=checkbox]), textarea, select, dialog");
+    event.target.closest("input:not([type=checkbox], [type=radio]), textarea, select, dialog");
   return !typing && !event.ctrlKey && !event.metaKey && !event.altKey;
 }
 
@@ -49,6 +49,24 @@ export function isShortcut(event) {
  */
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;
+}
+
+/**
+ * Returns a form's fields as it would post them, without its files.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} [submitter]
+ */
+export function fields(form, submitter) {
+  const all = new URLSearchParams();
+  for (const [name, value] of new FormData(form, submitter)) {
+    if (typeof value === "string") all.append(name, value);
+  }
+  return all;
+}
+
+/** Returns 128 random bits in hex. */
+export function randomKey() {
+  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /**

@@ -20,7 +20,8 @@ function duration(ms) {
 function update() {
   for (const element of document.querySelectorAll("time[data-relative]")) {
     const age = Date.now() - Date.parse(element.getAttribute("datetime") ?? "");
-    if (Math.abs(age) < minute) element.textContent = "just now";
+    if (element.getAttribute("data-relative") === "span") element.textContent = duration(Math.max(age, minute));
+    else if (Math.abs(age) < minute) element.textContent = "just now";
     else element.textContent = age < 0 ? `in ${duration(minute / 2 - age)}` : `${duration(age)} ago`;
   }
 }

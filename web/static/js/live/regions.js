@@ -10,6 +10,14 @@ const retryAfter = 3000;
 /** @type {Map<string, {ids: Set<string>, last: Promise<void>}>} */
 const queues = new Map();
 
+/** @type {Record<string, string>} */
+const headers = {};
+
+/** @param {Record<string, string>} more headers for a page whose credential is no cookie */
+export function sendWithEach(more) {
+  Object.assign(headers, more);
+}
+
 /** @param {Element} region */
 function sourceOf(region) {
   return region.getAttribute("data-live-url") ?? location.pathname + location.search;
@@ -40,10 +48,10 @@ async function load(url, waiting) {
   /** @returns {HTMLElement[]} */
   const regions = () => ids.flatMap((id) => document.getElementById(id) ?? []).filter((region) => sourceOf(region) === url);
   try {
-    const fresh = await readHTML(await request(url, { background: true }));
+    const fresh = await readHTML(await request(url, { background: true, headers }));
     for (const region of regions()) merge(region, fresh.getElementById(region.id));
   } catch (error) {
-    const passing = !(error instanceof RequestError) || error.status === 0 || error.status >= 500;
+    const passing = !(error instanceof RequestError) || [0, 429].includes(error.status) || error.status >= 500;
     if (passing) setTimeout(() => regions().forEach(refresh), retryAfter);
     else regions().forEach((region) => region.dispatchEvent(new Event("live:gone", { bubbles: true })));
   }

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/inbox"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+	"github.com/gatehouse-desk/gatehouse/internal/webchat"
+)
+
+// sampleChat is an invented conversation. In its script "> " is the customer,
+// "< " a reply, "# " a note, "/" a saved reply, and anything else an action.
+type sampleChat struct {
+	name, email string
+	properties  []inbox.Property
+	script      []string
+}
+
+func sampleReplies() []inbox.SavedReply {
+	return []inbox.SavedReply{
+		{Name: "greeting", Draft: inbox.Draft{Text: "Hello {{first_name|there}}, thanks for writing. I am {{agent}}, and I will look into this now."}},
+		{Name: "solved", Draft: inbox.Draft{Text: "Did that solve it?", Buttons: "Yes, thanks\nNot yet"}},
+		{Name: "order-form", Draft: inbox.Draft{Rich: `{"type": "form", "fields": [
+			{"type": "text", "name": "order", "label": "Order number"},
+			{"type": "select", "name": "problem", "label": "What is wrong?", "options": [{"name": "late", "label": "It is late"}, {"name": "damaged", "label": "It is damaged"}]}]}`}},
+		{Name: "plans", Draft: inbox.Draft{Rich: `{"type": "carousel", "items": [
+			{"title": "Team", "description": "Up to 20 people", "actions": [{"type": "postback", "text": "Choose Team", "payload": "team"}]},
+			{"title": "Business", "description": "Single sign-on and audit", "actions": [{"type": "postback", "text": "Choose Business", "payload": "business"}]}]}`}},
+	}
+}
+
+func sampleChats() []sampleChat {
+	return []sampleChat{
+		{name: "Tomás Sample", email: "tomas@example.com", script: []string{
+			"> How do I download last month's invoice?", "< It is under **Billing → Invoices**.", "> Found it, thank you!", "tag:billing", "close"}},
+		{name: "Priya Sample", email: "priya@example.com", script: []string{
+			"> Can you hold my delivery until next week?", "< Of course. I will confirm the new date on Monday.", "snooze:72h"}},
+		{name: "Yuki Sample", script: []string{"> 注文した商品がまだ届いていません。確認していただけますか。", "/order-form", "tag:shipping"}},
+		{name: "Noa Sample", script: []string{"> שלום, אני לא מצליחה להתחבר לחשבון שלי"}},
+		{name: "Lars Sample", email: "lars@example.com", script: []string{"> We are growing to 40 people. Which plan fits?", "< Here are the two that would:", "/plans", "tag:sales"}},
+		{name: "Amara Sample", email: "amara@example.com", properties: []inbox.Property{{Name: "plan", Value: "Business"}, {Name: "seats", Value: "42"}}, script: []string{
+			"> Hi! I was charged twice for order-1042.",
+			"< Sorry about that, Amara. I can see both charges:\n\n- 12 March, **€129**\n- 12 March, **€129**\n\nI will refund the second.",
+			"# @Demo Agent the retry in checkout did this again. Can you check for others?", "tag:billing",
+			"> Thanks. How long will the refund take?"}},
+	}
+}
+
+func (a *app) loadInboxSamples(ctx context.Context) error {
+	saved := map[string]inbox.Draft{}
+	for _, reply := range sampleReplies() {
+		saved["/"+reply.Name] = reply.Draft
+		if err := a.inbox.service.SaveReply(ctx, reply); err != nil {
+			return err
+		}
+	}
+	for _, sample := range sampleChats() {
+		if err := a.playChat(ctx, sample, saved); err != nil {
+			return fmt.Errorf("the chat with %s: %w", sample.name, err)
+		}
+	}
+	return a.inbox.chat.SaveSettings(ctx, webchat.Settings{Title: "Demo support", Greeting: "This is a demo. Write something, and watch it arrive in the inbox."})
+}
+
+func (a *app) playChat(ctx context.Context, sample sampleChat, saved map[string]inbox.Draft) (err error) {
+	desk, token := a.inbox.service, rand.Text()
+	var thread inbox.Thread
+	said := int64(0)
+	for _, line := range sample.script {
+		switch text := line[2:]; line[0] {
+		case '>':
+			said++
+			err = a.inbox.chat.Send(ctx, token, webchat.Post{Text: text, Name: sample.name, Email: sample.email})
+		case '<':
+			err = desk.Reply(ctx, thread.ID, inbox.Reply{Draft: inbox.Draft{Text: text}})
+		case '/':
+			err = desk.Reply(ctx, thread.ID, inbox.Reply{Draft: saved[line]})
+		case '#':
+			err = desk.AddNote(ctx, thread.ID, inbox.Draft{Text: text})
+		default:
+			err = desk.Act(ctx, []int64{thread.ID}, line)
+		}
+		if err == nil {
+			thread, err = a.settledChat(ctx, sample.name, said)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	given, surname, _ := strings.Cut(sample.name, " ")
+	return cmp.Or(a.inbox.chat.Acknowledge(ctx, token, message.Now()+1000, true),
+		desk.SaveProfile(ctx, thread.Person.ID, inbox.Profile{GivenName: given, Surname: surname, Email: sample.email, Properties: sample.properties}))
+}
+
+// settledChat waits for the webhooks and replies in flight.
+func (a *app) settledChat(ctx context.Context, name string, said int64) (inbox.Thread, error) {
+	changes, cancel := a.live.Subscribe(access.From(ctx))
+	defer cancel()
+	for {
+		people, _, err := a.inbox.service.People(ctx, name, 0)
+		if err != nil {
+			return inbox.Thread{}, err
+		}
+		if len(people) > 0 {
+			t, err := a.inbox.service.Thread(ctx, people[0].ConversationID, inbox.Window{})
+			if err != nil || (t.Incoming == said && t.Entries[len(t.Entries)-1].State != inbox.Sending) {
+				return t, err
+			}
+		}
+		select {
+		case <-changes:
+		case <-ctx.Done():
+			return inbox.Thread{}, ctx.Err()
+		case <-time.After(30 * time.Second):
+			return inbox.Thread{}, errors.New("it did not arrive")
+		}
+	}
+}

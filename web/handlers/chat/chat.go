@@ -1,0 +1,155 @@
+// Package chat serves the visitors' chat, its files and its settings.
+package chat
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+	"github.com/gatehouse-desk/gatehouse/internal/webchat"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
+	"github.com/gatehouse-desk/gatehouse/web/static"
+	view "github.com/gatehouse-desk/gatehouse/web/views/chat"
+	"github.com/gatehouse-desk/gatehouse/web/views/messages"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+const (
+	visitorCookie = "gatehouse_visitor"
+	cookieLasts   = 400 * 24 * 60 * 60 // the most that browsers allow
+	maxShown      = 2000
+)
+
+// Handlers serves the pages.
+type Handlers struct {
+	Chat      *webchat.Service
+	PublicURL string
+}
+
+// Mount declares the routes.
+func (h Handlers) Mount(t *route.Table) {
+	visitors := t.Outsiders()
+	visitors.Get("/chat", h.page)
+	visitors.Get("/chat/embed.js", embedScript, route.Unlogged())
+	visitors.Get("/chat/events", h.events, route.Unlogged())
+	visitors.Post("/chat/messages", h.send, route.MaxBody(request.MaxAttached))
+	visitors.Post("/chat/answers", h.answer)
+	visitors.Post("/chat/typing", h.typing, route.Unlogged())
+	visitors.Post("/chat/seen", h.seen, route.Unlogged())
+	visitors.Get("/media/{token}/{name}", h.file)
+	// Agents may be unable to reach the public listener.
+	t.Staff(access.UseInbox).Get("/inbox/media/{token}/{name}", h.file)
+
+	admin := t.Staff(access.ManageSettings)
+	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Web chat", Path: "/settings/chat", Icon: "chat"})
+	admin.Get("/settings/chat", h.settings)
+	admin.Post("/settings/chat", h.saveSettings)
+}
+
+// token is the visitor's: from an embedded chat's script, or else the cookie.
+func token(r *http.Request) string {
+	if given := r.Header.Get("Gatehouse-Visitor"); given != "" {
+		return given
+	}
+	if cookie, err := r.Cookie(visitorCookie); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+func (h Handlers) window(w http.ResponseWriter, r *http.Request, visitor string) (window view.Window, err error) {
+	window = view.Window{Key: rand.Text(), Limit: int(min(max(request.Int(r, "limit"), view.Step), maxShown))}
+	if window.Settings, err = h.Chat.Settings(r.Context()); err != nil {
+		return window, err
+	}
+	respond.SetPolicy(w, messages.ImagePolicy, strings.Join(append([]string{"frame-ancestors 'self'"}, window.Sites...), " "))
+	window.Thread, err = h.Chat.Thread(r.Context(), visitor, window.Limit)
+	return window, err
+}
+
+func (h Handlers) page(w http.ResponseWriter, r *http.Request) error {
+	visitor := token(r)
+	if !webchat.IsToken(visitor) {
+		visitor = rand.Text()
+	}
+	window, err := h.window(w, r, visitor)
+	if err != nil && (request.FromScript(r) || fault.KindOf(err) == fault.Internal) {
+		return err
+	}
+	if err != nil {
+		return respond.PageWithStatus(w, r, respond.Status(err), view.Closed(window.Title, fault.Message(err)))
+	}
+	// A frame on another site sends no cookie, and must not replace the one that there is.
+	if !request.FromScript(r) && r.Header.Get("Sec-Fetch-Dest") != "iframe" {
+		respond.SetCookie(w, r, visitorCookie, visitor, cookieLasts)
+	}
+	return respond.Page(w, r, view.Page(window))
+}
+
+// finish ends a visitor's post. Without script, a refusal shows the chat again.
+func (h Handlers) finish(w http.ResponseWriter, r *http.Request, err error) error {
+	if err == nil || request.FromScript(r) {
+		return respond.Inline(w, r, err, "/chat")
+	}
+	window, windowErr := h.window(w, r, token(r))
+	if windowErr != nil {
+		return err
+	}
+	return respond.Rejected(w, r, err, func(form ui.Form) templ.Component {
+		window.Form = form
+		return view.Page(window)
+	})
+}
+
+func (h Handlers) send(w http.ResponseWriter, r *http.Request) error {
+	files, err := request.Attachments(r)
+	if err == nil {
+		err = h.Chat.Send(r.Context(), token(r), webchat.Post{
+			Key: r.PostFormValue("key"), Text: request.Text(r, "text"), Files: files,
+			Name: r.PostFormValue("name"), Email: r.PostFormValue("email"),
+			Browser: map[string]string{"userAgent": fmt.Sprintf("%.300s", r.UserAgent()), "browserLanguage": fmt.Sprintf("%.60s", r.Header.Get("Accept-Language"))},
+		})
+	}
+	return h.finish(w, r, err)
+}
+
+func (h Handlers) answer(w http.ResponseWriter, r *http.Request) error {
+	answer := webchat.Answer{MessageID: r.PostFormValue("message"), ActionID: r.PostFormValue("button"), Fields: map[string]string{}}
+	var lat, long float64
+	if _, err := fmt.Sscanf(r.PostFormValue("where"), "%g,%g", &lat, &long); err == nil {
+		answer.Where = message.Coordinates{Lat: &lat, Long: &long}
+	}
+	for name := range r.PostForm {
+		if field, ok := strings.CutPrefix(name, "field."); ok {
+			answer.Fields[field] = r.PostFormValue(name)
+		}
+	}
+	return h.finish(w, r, h.Chat.Answer(r.Context(), token(r), answer))
+}
+
+func (h Handlers) typing(w http.ResponseWriter, r *http.Request) error {
+	return h.finish(w, r, h.Chat.Typing(r.Context(), token(r), r.PostFormValue("typing") != ""))
+}
+
+func (h Handlers) seen(w http.ResponseWriter, r *http.Request) error {
+	return h.finish(w, r, h.Chat.Acknowledge(r.Context(), token(r), message.Timestamp(request.Int(r, "until")), r.PostFormValue("read") != ""))
+}
+
+func (h Handlers) events(w http.ResponseWriter, r *http.Request) error {
+	stream := respond.StartStream(w)
+	return h.Chat.Follow(r.Context(), token(r), respond.Heartbeat, func(signal webchat.Signal) bool { return stream.Send(signal) })
+}
+
+func embedScript(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Cache-Control", "public, max-age=3600")
+	http.ServeFileFS(w, r, static.Files, "js/chat/embed.js")
+	return nil
+}

@@ -1,0 +1,47 @@
+package inbox
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-desk/gatehouse/internal/inbox"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	view "github.com/gatehouse-desk/gatehouse/web/views/inbox"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+func (h Handlers) savedReplies(w http.ResponseWriter, r *http.Request) error {
+	saved, err := h.Inbox.SavedReplies(r.Context())
+	if err != nil {
+		return err
+	}
+	wanted := strings.ToLower(strings.TrimSpace(r.FormValue("q")))
+	saved = slices.DeleteFunc(saved, func(s inbox.SavedReply) bool {
+		return !strings.Contains(strings.ToLower(s.Name+" "+s.Content.Words()), wanted)
+	})
+	return respond.Page(w, r, view.SavedReplies(saved, request.Page(r)))
+}
+
+func (h Handlers) editSaved(w http.ResponseWriter, r *http.Request) (err error) {
+	var s inbox.SavedReply
+	if id := request.Param(r, "id"); id != "" {
+		if s, err = h.Inbox.SavedReply(r.Context(), id); err != nil {
+			return err
+		}
+	}
+	return respond.Page(w, r, view.SavedReply(ui.FormOf("id", s.ID, "name", s.Name, "text", s.Text, "buttons", s.Buttons, "rich", s.Rich)))
+}
+
+func (h Handlers) saveSaved(w http.ResponseWriter, r *http.Request) error {
+	saved := inbox.SavedReply{ID: r.PostFormValue("id"), Name: r.PostFormValue("name"), Draft: draftOf(r)}
+	if err := h.Inbox.SaveReply(r.Context(), saved); err != nil {
+		return respond.Rejected(w, r, err, view.SavedReply)
+	}
+	return respond.Done(w, r, "/inbox/saved", "Reply saved.")
+}
+
+func (h Handlers) deleteSaved(w http.ResponseWriter, r *http.Request) error {
+	return respond.Outcome(w, r, h.Inbox.DeleteSavedReply(r.Context(), request.Param(r, "id")), "/inbox/saved", "Saved reply deleted.")
+}

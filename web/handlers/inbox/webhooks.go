@@ -1,0 +1,70 @@
+package inbox
+
+import (
+	"io"
+	"net/http"
+
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	view "github.com/gatehouse-desk/gatehouse/web/views/inbox"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+const webhooksPage = "/settings/webhooks"
+
+// ServeWebhook is the receiver, for the route and for the built-in service.
+func (h Handlers) ServeWebhook(w http.ResponseWriter, r *http.Request) {
+	err := h.Inbox.Receive(r.Context(), r.Header.Get("X-Api-Key"), func() ([]byte, error) {
+		body, err := io.ReadAll(r.Body)
+		if err == nil {
+			return body, nil
+		}
+		if refusal := request.Unreadable(err); fault.KindOf(refusal) == fault.TooLarge {
+			return nil, refusal
+		}
+		return nil, fault.Wrap(err, fault.Unavailable, "The call did not arrive whole.")
+	})
+	if fault.KindOf(err) == fault.Internal {
+		respond.Note(r, err)
+	}
+	if err != nil {
+		http.Error(w, fault.Message(err), respond.Status(err))
+		return
+	}
+	w.WriteHeader(http.StatusOK)
+}
+
+func (h Handlers) receive(w http.ResponseWriter, r *http.Request) error {
+	h.ServeWebhook(w, r)
+	return nil
+}
+
+func (h Handlers) webhooks(w http.ResponseWriter, r *http.Request) error {
+	health, err := h.Inbox.Health(r.Context())
+	if err != nil {
+		return err
+	}
+	return respond.Page(w, r, view.Webhooks(health))
+}
+
+func (h Handlers) repair(w http.ResponseWriter, r *http.Request) error {
+	return respond.Outcome(w, r, h.Inbox.Repair(r.Context()), webhooksPage, "The webhook is in order.")
+}
+
+func (h Handlers) catchUp(w http.ResponseWriter, r *http.Request) error {
+	return respond.Outcome(w, r, h.Inbox.CatchUp(r.Context()), webhooksPage, "Fetching every known conversation.")
+}
+
+func (h Handlers) dismissGap(w http.ResponseWriter, r *http.Request) error {
+	return respond.Inline(w, r, h.Inbox.DismissGap(r.Context()), webhooksPage)
+}
+
+func (h Handlers) replay(w http.ResponseWriter, r *http.Request) error {
+	events, err := h.Inbox.Replay(r.Context(), request.Param(r, "id"))
+	return respond.Outcome(w, r, err, webhooksPage, "Replaying "+ui.Count(events, "event", "events")+".")
+}
+
+func (h Handlers) deleteWebhook(w http.ResponseWriter, r *http.Request) error {
+	return respond.Outcome(w, r, h.Inbox.DeleteWebhook(r.Context(), request.Param(r, "id")), webhooksPage, "Webhook deleted.")
+}

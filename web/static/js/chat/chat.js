@@ -1,0 +1,108 @@
+// The visitor's side of web chat.
+import { fields, find, on, randomKey, root } from "../dom.js";
+import { messageOf, request } from "../http.js";
+import { refresh, sendWithEach } from "../live/regions.js";
+import { follow } from "../live/stream.js";
+import { Composer } from "../messages/composer.js";
+import { keepPlace } from "../messages/scroller.js";
+
+const entries = find("#entries", HTMLElement);
+const presence = find("#presence", HTMLElement);
+const offline = find("#offline", HTMLElement);
+const embedded = parent !== window;
+
+/** Browsers keep cookies from a frame on another site, so there the page keeps the token. */
+function storedToken() {
+  try {
+    localStorage.gatehouseVisitor ??= randomKey();
+    return String(localStorage.gatehouseVisitor);
+  } catch {
+    return randomKey(); // The conversation lasts as long as the page.
+  }
+}
+
+/** @type {Record<string, string>} */
+const headers = embedded ? { "Gatehouse-Visitor": storedToken() } : {};
+sendWithEach(headers);
+const place = keepPlace(entries);
+const composer = new Composer(find("#composer", HTMLFormElement), headers);
+
+/**
+ * Tells the server something that it can do without.
+ * @param {string} path
+ * @param {Record<string, string>} values
+ */
+function mention(path, values) {
+  request(`${root}/chat/${path}`, { method: "POST", body: new URLSearchParams(values), headers }).catch(() => {});
+}
+
+function acknowledge() {
+  const { unread = "0", undelivered = "0", latest = "0", known } = entries.dataset;
+  const reading = !document.hidden && innerWidth > 0; // A closed frame has no width.
+  if (undelivered !== "0" || (reading && unread !== "0")) mention("seen", { until: latest, read: reading ? "1" : "" });
+  if (embedded) parent.postMessage({ gatehouseUnread: reading ? 0 : Number(unread) }, "*");
+  find("#introduction", HTMLElement).hidden = known !== undefined;
+  composer.text.disabled = entries.dataset.blocked !== undefined;
+}
+
+entries.addEventListener("live:after", acknowledge);
+document.addEventListener("visibilitychange", acknowledge);
+addEventListener("resize", acknowledge);
+
+let typingEnds = 0;
+follow(`${root}/chat/events`, ({ topic, key }) => {
+  if (topic === "hello" || topic === "changed") void refresh(entries);
+  if (topic === "hello" || topic === "down") {
+    offline.hidden = topic === "hello";
+    document.documentElement.dataset.stream = topic === "hello" ? "open" : "down";
+  }
+  if (!topic.startsWith("typing:")) return;
+  find("b", HTMLElement, presence).textContent = `${key ?? "Someone"} is typing`;
+  presence.hidden = topic !== "typing:start";
+  clearTimeout(typingEnds);
+  typingEnds = setTimeout(() => (presence.hidden = true), 15_000);
+}, headers);
+
+let toldTyping = 0;
+let pauseTimer = 0;
+composer.text.addEventListener("input", () => {
+  if (Date.now() - toldTyping > 10_000) {
+    toldTyping = Date.now();
+    mention("typing", { typing: "1" });
+  }
+  clearTimeout(pauseTimer);
+  pauseTimer = setTimeout(() => {
+    toldTyping = 0;
+    mention("typing", {});
+  }, 5000);
+});
+
+composer.addEventListener("sent", () => {
+  clearTimeout(pauseTimer);
+  toldTyping = 0;
+  place.toEnd();
+  void refresh(entries);
+});
+
+/** @returns {Promise<GeolocationCoordinates | undefined>} */
+function locate() {
+  return new Promise((resolve) => navigator.geolocation.getCurrentPosition(({ coords }) => resolve(coords), () => resolve(undefined)));
+}
+
+on("submit", "form[data-answer]", async (form, event) => {
+  if (!(form instanceof HTMLFormElement)) return;
+  event.preventDefault();
+  if (form.ariaBusy === "true") return;
+  form.ariaBusy = "true";
+  const body = fields(form);
+  const where = form.dataset.answer === "locationRequest" && (await locate());
+  if (where) body.set("where", `${where.latitude},${where.longitude}`);
+  try {
+    await request(form.action, { method: "POST", body, headers });
+    composer.complain("");
+    if (form.dataset.answer === "postback") find("button", HTMLElement, form).dataset.pressed = "";
+  } catch (error) {
+    composer.complain(messageOf(error));
+  }
+  form.ariaBusy = null;
+});

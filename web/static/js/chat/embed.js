@@ -1,0 +1,53 @@
+// The one-line script for other sites: a button that opens the chat in a frame.
+// It is a classic script, and sets styles as properties, which the site's own
+// Content-Security-Policy allows.
+(() => {
+  const script = /** @type {HTMLScriptElement} */ (document.currentScript);
+  const chat = new URL("../chat", script.src);
+  const button = Object.assign(document.createElement("button"), { type: "button" });
+  const frame = Object.assign(document.createElement("iframe"), { title: "Chat", allow: "geolocation" });
+  const floating = "position:fixed;right:16px;z-index:2147483000;border:0;box-shadow:0 8px 32px #0003;";
+  button.style.cssText = `${floating}bottom:16px;height:48px;padding:0 20px;border-radius:24px;background:#4a4fd4;color:#fff;font:600 15px system-ui,sans-serif;cursor:pointer`;
+  frame.style.cssText = `${floating}bottom:76px;width:min(390px,100vw - 32px);height:min(620px,100dvh - 92px);border-radius:14px;display:none`;
+  let open = false;
+  let unread = 0;
+
+  function draw() {
+    const label = script.dataset.label ?? "Chat with us";
+    button.textContent = open ? "Close chat" : unread > 0 ? `${label} (${unread})` : label;
+    button.ariaExpanded = String(open);
+    frame.style.display = open ? "block" : "none";
+  }
+
+  /**
+   * Someone who has opened the chat before gets it loaded at once, to hear of
+   * replies. Everyone else costs the server nothing.
+   * @param {boolean} wanted
+   */
+  function load(wanted) {
+    try {
+      if (wanted) localStorage.gatehouseChat = "used";
+      wanted ||= "gatehouseChat" in localStorage;
+    } catch {
+      // Without storage, it loads on a click only.
+    }
+    if (wanted && !frame.src) frame.src = chat.href;
+  }
+
+  button.addEventListener("click", () => {
+    open = !open;
+    load(true);
+    draw();
+  });
+  addEventListener("message", ({ source, data }) => {
+    if (source !== frame.contentWindow) return;
+    unread = Number(data.gatehouseUnread);
+    draw();
+  });
+
+  load(false);
+  draw();
+  const attach = () => document.body.append(frame, button);
+  if (document.body) attach();
+  else addEventListener("DOMContentLoaded", attach);
+})();

@@ -1,0 +1,53 @@
+// The inbox's list, its forms and its shortcuts.
+import { fields, find, isShortcut, on, toast } from "../dom.js";
+import { messageOf, request } from "../http.js";
+import "./alerts.js";
+
+const list = find("#conversations", HTMLElement);
+
+// Opening a conversation loads a page, and the list should not seem to move.
+const place = `${list.dataset.liveUrl?.replace(/open=\d+/, "") ?? new URLSearchParams(location.search).get("q")}`;
+if (sessionStorage.inboxList === place) list.scrollTop = Number(sessionStorage.inboxScroll);
+list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+addEventListener("pagehide", () => Object.assign(sessionStorage, { inboxList: place, inboxScroll: list.scrollTop }));
+
+// These forms change things that live updates then show, so the page can stay.
+on("submit", "form[data-inline]", async (form, event) => {
+  if (!(form instanceof HTMLFormElement)) return;
+  event.preventDefault();
+  const body = fields(form, event.submitter);
+  for (const menu of document.querySelectorAll("details.menu[open]")) menu.removeAttribute("open");
+  try {
+    await request(form.action, { method: "POST", body });
+    form.reset();
+  } catch (error) {
+    toast(messageOf(error), true);
+  }
+});
+
+/** @param {number} by */
+function step(by) {
+  const links = [...list.querySelectorAll(".summary > a")];
+  const next = links[Math.max(links.findIndex((link) => link.ariaCurrent) + by, 0)];
+  if (next instanceof HTMLElement && !next.ariaCurrent) next.click();
+}
+
+/** @param {Element | null | undefined} control */
+function use(control) {
+  if (!(control instanceof HTMLElement)) return;
+  const pane = control.closest("[popover]");
+  if (pane instanceof HTMLElement && !pane.checkVisibility()) pane.showPopover();
+  control.focus();
+  control.click();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (!isShortcut(event)) return;
+  const control = /^[a-z]$/.test(event.key) && document.querySelector(`.thread [data-key=${event.key}], .customer [data-key=${event.key}]`);
+  if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
+  else if (event.key === "x") use(list.querySelector(".summary:has([aria-current]) input"));
+  else if (event.key === "?") find("#shortcuts", HTMLDialogElement).showModal();
+  else if (control) use(control);
+  else return;
+  event.preventDefault();
+});

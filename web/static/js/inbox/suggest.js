@@ -1,0 +1,106 @@
+// Lists that open while typing: saved replies after /, and colleagues after @.
+import { find, toast } from "../dom.js";
+import { messageOf, readHTML, request } from "../http.js";
+import { Listbox } from "../listbox.js";
+
+/**
+ * Offers the options of list while the text before the caret ends in pattern,
+ * and replaces that ending with the chosen one's data-text.
+ * @param {HTMLTextAreaElement} text
+ * @param {HTMLElement} list
+ * @param {RegExp} pattern matches from the sign on
+ * @param {{load?: () => Promise<void>, chosen?: (option: HTMLElement) => void}} [hooks]
+ */
+function suggest(text, list, pattern, { load, chosen } = {}) {
+  const listbox = new Listbox(text, list);
+  const typed = () => pattern.exec(text.value.slice(0, text.selectionStart))?.[0];
+  text.setAttribute("aria-controls", list.id);
+
+  function close() {
+    list.hidden = true;
+    listbox.select(undefined);
+  }
+
+  text.addEventListener("input", async () => {
+    if (typed() && load) await load();
+    const query = typed();
+    list.hidden = !query || listbox.filter(query.slice(1)) === 0;
+    if (list.hidden) close();
+  });
+  text.addEventListener("keydown", (event) => {
+    if (list.hidden || listbox.steer(event) || event.key !== "Escape") return;
+    event.preventDefault();
+    close();
+  });
+  text.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  list.addEventListener("click", (event) => {
+    const option = event.target instanceof Element && event.target.closest("[role=option]");
+    if (!(option instanceof HTMLElement)) return;
+    text.setRangeText(option.dataset.text ?? "", text.selectionStart - (typed()?.length ?? 0), text.selectionStart, "end");
+    chosen?.(option);
+    close();
+    text.form?.dispatchEvent(new Event("input"));
+  });
+}
+
+/** @param {HTMLFormElement} form */
+export function suggestColleagues(form) {
+  suggest(find("[name=text]", HTMLTextAreaElement, form), find("#colleagues", HTMLElement), /(?<=^|\s)@\S*$/);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} url
+ * @returns {() => void} removes the buttons and the saved message from the form
+ */
+export function suggestSaved(form, url) {
+  const text = find("[name=text]", HTMLTextAreaElement, form);
+  const buttons = find("[name=buttons]", HTMLTextAreaElement, form);
+  const rich = find("[name=rich]", HTMLInputElement, form);
+  const chip = find("#rich", HTMLElement);
+  const list = find("#saved", HTMLElement);
+  /** @type {Promise<void> | undefined} */
+  let loaded;
+
+  async function load() {
+    try {
+      list.replaceChildren(await readHTML(await request(url)));
+      if (list.childElementCount === 0) toast("There are no saved replies yet. Add some from the inbox's menu.");
+    } catch (error) {
+      loaded = undefined;
+      toast(messageOf(error), true);
+    }
+  }
+
+  /** @param {string} json */
+  function setRich(json) {
+    rich.value = json;
+    chip.hidden = json === "";
+  }
+
+  suggest(text, list, /(?<=^|\s)\/[^\s/]*$/, {
+    load: () => (loaded ??= load()),
+    chosen(option) {
+      buttons.value = option.dataset.buttons || buttons.value;
+      if (!option.dataset.rich) return;
+      setRich(option.dataset.rich);
+      find("span", HTMLElement, chip).textContent = find("b", HTMLElement, option).textContent;
+    },
+  });
+  find("button", HTMLElement, chip).addEventListener("click", () => {
+    setRich("");
+    form.dispatchEvent(new Event("input"));
+  });
+  find("#show-saved", HTMLElement).addEventListener("click", () => {
+    text.focus();
+    text.setRangeText(/\S$/.test(text.value.slice(0, text.selectionStart)) ? " /" : "/", text.selectionStart, text.selectionEnd, "end");
+    text.dispatchEvent(new Event("input"));
+  });
+
+  return () => {
+    setRich("");
+    buttons.value = "";
+    find("#show-buttons", HTMLInputElement).checked = false;
+  };
+}

@@ -1,0 +1,57 @@
+// The files of a composer: picked, dropped or pasted, and shown as chips.
+import { find } from "../dom.js";
+
+export class Files {
+  /** @type {File[]} */
+  all = [];
+
+  /**
+   * @param {HTMLFormElement} form
+   * @param {(problem: string) => void} complain
+   */
+  constructor(form, complain) {
+    const input = find("input[type=file]", HTMLInputElement, form);
+    this.chips = find("[data-files]", HTMLElement, form);
+
+    /** @param {FileList | null | undefined} files */
+    const add = (files) => {
+      complain("");
+      for (const file of files ?? []) {
+        if (file.size > Number(input.dataset.most)) complain(`${file.name} is larger than the limit of 25 MB.`);
+        else this.all.push(file);
+      }
+      this.show();
+    };
+    input.addEventListener("change", () => {
+      add(input.files);
+      input.value = "";
+    });
+    form.addEventListener("paste", (event) => {
+      // Office programs copy text along with a picture of it.
+      if (!event.clipboardData?.files.length || event.clipboardData.types.includes("text/rtf")) return;
+      event.preventDefault();
+      add(event.clipboardData.files);
+    });
+    document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+    document.addEventListener("drop", (event) => {
+      if (!event.dataTransfer?.files.length) return;
+      event.preventDefault();
+      if (form.offsetParent) add(event.dataTransfer.files);
+    });
+  }
+
+  /** @param {File[]} files */
+  remove(files) {
+    this.all = this.all.filter((file) => !files.includes(file));
+    this.show();
+  }
+
+  show() {
+    this.chips.replaceChildren(...this.all.map((file) => {
+      const chip = Object.assign(document.createElement("button"), { type: "button", className: "chip", ariaLabel: `Remove ${file.name}` });
+      chip.append(Object.assign(document.createElement("bdi"), { textContent: file.name }), "×");
+      chip.addEventListener("click", () => this.remove([file]));
+      return chip;
+    }));
+  }
+}
