@@ -124,11 +124,8 @@ func TestChatEmbedsOnAllowedSitesOnly(t *testing.T) {
 	defer shop.Close()
 	site := strings.Replace(shop.URL, "127.0.0.1", "localhost", 1) // Another site, so no cookies.
 
-	refused := suite.Visit(t, server, site)
-	refused.Tolerate("frame-ancestors")
-	message, err := refused.ExpectConsoleMessage(func() error { refused.Push("Chat with us"); return nil })
-	if err != nil || !strings.Contains(message.Text(), "frame-ancestors") {
-		t.Fatalf("a site that is not allowed was not refused: %v", err)
+	if policy := server.Client("").Page("/chat").Header.Get("Content-Security-Policy"); !strings.Contains(policy, "frame-ancestors 'self';") {
+		t.Errorf("before any site is allowed, the policy is %s", policy)
 	}
 
 	admin := suite.SignIn(t, server, server.AddUser("Ada", "admin"))

@@ -27,7 +27,7 @@ async function main() {
 
   const { appUser } = await app.appUsers.create({ appUser: { userId: "mia", givenName: "Mia", properties: { a: 1, b: true } } });
   await refused(app.appUsers.getMessages({ userId: "mia" }), "conversation_not_found");
-  const updated = await app.appUsers.update({ userId: "mia", props: { surname: "Wong", properties: { a: null, c: "x" } } });
+  const updated = await app.appUsers.update({ userId: "mia", appUser: { surname: "Wong", properties: { a: null, c: "x" } } });
   assert.deepEqual([updated.appUser.givenName, updated.appUser.properties], ["Mia", { b: true, c: "x" }]);
 
   const heard = once(receiver, "message:appUser");
@@ -51,7 +51,7 @@ async function main() {
   await app.attachments.delete({ mediaUrl: media.mediaUrl });
   assert.equal((await fetch(media.mediaUrl)).status, 404);
 
-  await refused(app.appUsers.linkChannel({ userId: "mia", props: { type: "twilio", phoneNumber: "+15550100199", confirmation: { type: "prompt" } } }), "integration_not_found");
+  await refused(app.appUsers.linkChannel({ userId: "mia", data: { type: "twilio", phoneNumber: "+15550100199", confirmation: { type: "prompt" } } }), "integration_not_found");
   await refused(app.appUsers.sendMessage({ userId: "mia", message: { role: "appMaker", type: "text", text: "$[Pay](5.00)" } }), "payments_not_configured");
   await refused(new Smooch({ serviceUrl, keyId, secret: "wrong", scope: "app" }).appUsers.get("mia"), "unauthorized");
 

@@ -125,7 +125,7 @@ func (ch *change) queue(ctx context.Context, t *thread, author access.Actor, row
 	if t.AssigneeID = cmp.Or(t.AssigneeID, author.ID); t.Status == string(idle) {
 		t.reopen()
 	}
-	return cmp.Or(ch.DeleteDraft(ctx, t.ID, author.ID, string(FromAgent)), ch.audit(ctx, "reply", t, ""),
+	return cmp.Or(ch.DeleteDraft(ctx, t.ID, author.ID, string(FromAgent)), ch.MarkRead(ctx, t.ID, author.ID, t.Incoming), ch.audit(ctx, "reply", t, ""),
 		ch.s.deps.Jobs.Enqueue(ctx, ch.tx, sendJob{Conversation: t.ID}))
 }
 

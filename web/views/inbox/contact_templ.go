@@ -62,7 +62,7 @@ func (c Contact) destinations() (options []ui.Option) {
 			options = append(options, ui.Option{Value: client.ID, Label: inbox.ChannelName(client.Channel) + " " + client.Label})
 		}
 	}
-	return append(options, ui.Option{Label: "Another destination"})
+	return append(options, ui.Option{Value: "other", Label: "Another destination"})
 }
 
 // ContactPage is all that can be done with a customer.

@@ -75,11 +75,11 @@ reply.text.addEventListener("input", () => {
   showLength();
 });
 
-let latest = entries.dataset.latest;
+let last = entries.lastElementChild;
 entries.addEventListener("live:after", () => {
-  if (Number(entries.dataset.latest) > Number(latest) && !loading && !place.atEnd()) unseen.hidden = false;
-  latest = entries.dataset.latest;
-  if (reply.text.value.trim() === "") since.value = latest ?? "";
+  if (entries.lastElementChild !== last && !place.atEnd()) unseen.hidden = false;
+  last = entries.lastElementChild;
+  if (reply.text.value.trim() === "") since.value = entries.dataset.latest ?? "";
   attend();
 });
 entries.addEventListener("live:gone", () => {
@@ -97,7 +97,9 @@ reply.addEventListener("sent", () => {
 reply.addEventListener("refused", async (event) => {
   const error = event instanceof CustomEvent && event.detail;
   if (!(error instanceof RequestError) || error.status !== 409) return;
-  await refresh(entries); // A teammate got there first. Show that, and let a second send through.
+  // A teammate got there first. Show that, and let a second send through.
+  since.value = entries.dataset.latest ?? "";
+  await refresh(entries);
   since.value = entries.dataset.latest ?? "";
   place.toEnd();
 });
