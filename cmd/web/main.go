@@ -22,6 +22,7 @@ type commands struct {
 	User    userCommands   `cmd:"" help:"Manage people."`
 	Key     keyCommands    `cmd:"" help:"Manage credentials for the built-in services."`
 	Import  importCommands `cmd:"" help:"Load data into the built-in services."`
+	Render  renderCommand  `cmd:"" help:"Fill a Word template for each row of a spreadsheet, without a server."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
