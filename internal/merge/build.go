@@ -76,7 +76,9 @@ func (m *Merge) build(d Document) Checked {
 			if !slices.Contains(lists, column.list) {
 				lists = append(lists, column.list)
 			}
-		case !m.emptyItem(d.rows[0], column):
+		case m.emptyItem(d.rows[0], column):
+			c.put(c.Data, column.path[:slices.IndexFunc(column.path, isIndex)+1], nil)
+		default:
 			c.set(c.Data, column, c.shared(i, column))
 		}
 	}
@@ -174,7 +176,7 @@ func closeGaps(value any) any {
 			value[name] = closeGaps(member)
 		}
 	case positions:
-		var items []any
+		items := []any{}
 		for _, item := range value {
 			if item != nil {
 				items = append(items, closeGaps(item))

@@ -5,6 +5,7 @@ package merge
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gatehouse-desk/gatehouse/internal/docx"
@@ -47,6 +48,30 @@ func (t Template) ListOf(path string) (outermost string) {
 		}
 	}
 	return outermost
+}
+
+// FieldsOf returns the fields of a list's items or, for "", those outside any list.
+func (t Template) FieldsOf(list string) []docx.Field {
+	return slices.DeleteFunc(slices.Clone(t.Fields), func(f docx.Field) bool { return t.ListOf(f.Path) != list })
+}
+
+// ItemPath returns the header for a field of one item, such as items.2.name.
+func (t Template) ItemPath(path string, item int) string {
+	if list := t.ListOf(path); list != "" {
+		return list + "." + strconv.Itoa(item) + strings.TrimPrefix(path, list)
+	}
+	return path
+}
+
+// Inputs returns the headers of one row that holds a whole document, with so
+// many items in each list.
+func (t Template) Inputs(items int) (paths []string) {
+	for _, path := range t.Paths() {
+		for i := 0; i == 0 || (i < items && t.ListOf(path) != ""); i++ {
+			paths = append(paths, t.ItemPath(path, i))
+		}
+	}
+	return paths
 }
 
 // EachRow as [Options.GroupBy] makes a document of every row.

@@ -99,7 +99,7 @@ func (c *Client) Download(ctx context.Context, file string) ([]byte, error) {
 		if badLocation != nil || (to.Scheme != "https" && (to.Scheme != from.Scheme || to.Hostname() != from.Hostname())) {
 			return nil, err
 		}
-		req.Path = to.String()
+		req.Path, req.Header = to.String(), nil
 		reply, err = c.http.Do(ctx, req)
 	}
 	return reply.Body, err

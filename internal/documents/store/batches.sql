@@ -1,0 +1,110 @@
+-- name: AddBatch :execlastid
+INSERT INTO document_batches (connection, owner_id, owner, created_at, version_id, title, source, template_file, remote_version, settings)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '{}');
+
+-- name: Batch :one
+SELECT * FROM document_batches WHERE id = ?;
+
+-- name: Batches :many
+SELECT * FROM document_batches
+WHERE connection = @connection AND state != 'deleting' AND (owner_id = @owner_id OR CAST(@everyone AS BOOLEAN))
+    AND instr(lower(title || ' ' || source || ' ' || owner), lower(@text)) > 0
+    AND (state = @state OR @state = '' OR (@state = 'failed' AND (instr(counts, 'failed') OR instr(counts, 'held'))))
+ORDER BY id DESC LIMIT @size OFFSET @skip;
+
+-- name: BusyBatches :many
+SELECT * FROM document_batches WHERE connection = ? AND state IN ('running', 'deleting') ORDER BY id;
+
+-- name: RunningBatches :one
+SELECT count(*) FROM document_batches WHERE connection = ? AND owner_id = ? AND state = 'running';
+
+-- name: SaveSettings :exec
+UPDATE document_batches SET settings = ? WHERE id = ? AND state = 'draft';
+
+-- name: MoveBatch :execrows
+UPDATE document_batches SET state = @next WHERE id = @id AND state = @state;
+
+-- name: SetDestination :exec
+UPDATE document_batches SET destination = ? WHERE id = ?;
+
+-- name: DestinationUses :one
+SELECT count(*) FROM document_batches WHERE connection = ? AND destination = ?;
+
+-- name: SetProblem :exec
+UPDATE document_batches SET problem = ? WHERE id = ?;
+
+-- name: Recount :exec
+UPDATE document_batches SET counts = (SELECT json_group_object(t.state, t.n) FROM (
+    SELECT r.state, count(*) AS n FROM document_rows r WHERE r.batch_id = @id GROUP BY r.state) AS t)
+WHERE document_batches.id = @id;
+
+-- name: ExpireDrafts :execrows
+UPDATE document_batches SET state = 'deleting' WHERE state = 'draft' AND created_at < ?;
+
+-- name: DeleteBatch :exec
+DELETE FROM document_batches WHERE id = ?;
+
+-- name: AddSource :exec
+INSERT INTO document_sources (batch_id, content) VALUES (?, ?);
+
+-- name: Source :one
+SELECT content FROM document_sources WHERE batch_id = ?;
+
+-- name: DeleteSource :exec
+DELETE FROM document_sources WHERE batch_id = ?;
+
+-- name: AddRow :execlastid
+INSERT INTO document_rows (batch_id, line, name, state, reason) VALUES (?, ?, ?, ?, ?);
+
+-- name: AddInput :exec
+INSERT INTO document_inputs (row_id, data) VALUES (?, ?);
+
+-- name: DeleteInput :exec
+DELETE FROM document_inputs WHERE row_id = ?;
+
+-- name: SomeRows :many
+SELECT id, file_id FROM document_rows WHERE batch_id = ? LIMIT ?;
+
+-- name: DeleteRow :exec
+DELETE FROM document_rows WHERE id = ?;
+
+-- name: MoveRows :execrows
+UPDATE document_rows SET state = @next, reason = @reason, chunk_id = 0, job_id = '' WHERE batch_id = @batch_id AND state = @state;
+
+-- name: QueuedRows :many
+SELECT r.id, length(i.data) AS size FROM document_rows r JOIN document_inputs i ON i.row_id = r.id
+WHERE r.batch_id = ? AND r.state = 'queued' ORDER BY r.id LIMIT ?;
+
+-- name: TakeRow :exec
+UPDATE document_rows SET state = 'sent', chunk_id = ? WHERE id = ?;
+
+-- name: EndRow :exec
+UPDATE document_rows SET state = ?, reason = ?, job_id = ?, file_id = ? WHERE id = ?;
+
+-- name: ChunkRows :many
+SELECT * FROM document_rows WHERE chunk_id = ? ORDER BY id;
+
+-- name: ChunkInputs :many
+SELECT r.name, i.data FROM document_rows r JOIN document_inputs i ON i.row_id = r.id WHERE r.chunk_id = ? ORDER BY r.id;
+
+-- name: ReleaseRows :exec
+UPDATE document_rows SET state = ?, reason = ?, chunk_id = 0 WHERE chunk_id = ?;
+
+-- name: AddChunk :one
+INSERT INTO document_chunks (batch_id, request_key, sent_at) VALUES (?, ?, ?) RETURNING *;
+
+-- name: OpenChunks :many
+SELECT * FROM document_chunks WHERE batch_id = ? AND settled = 0 ORDER BY id;
+
+-- name: AcknowledgeChunk :exec
+UPDATE document_chunks SET remote_id = ? WHERE id = ?;
+
+-- name: SettleChunk :exec
+UPDATE document_chunks SET settled = 1 WHERE id = ?;
+
+-- name: BatchOfRemote :one
+SELECT b.id FROM document_chunks c JOIN document_batches b ON b.id = c.batch_id WHERE c.remote_id = ? AND b.connection = ?;
+
+-- name: FileOwner :one
+SELECT b.owner_id FROM document_rows r JOIN document_batches b ON b.id = r.batch_id
+WHERE r.file_id = ? AND b.connection = ? AND b.state != 'deleting';

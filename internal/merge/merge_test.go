@@ -1,0 +1,109 @@
+package merge_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/docx"
+	"github.com/gatehouse-desk/gatehouse/internal/docx/compose"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/merge"
+)
+
+func template(tb testing.TB) merge.Template {
+	engine, err := docx.Compile(compose.Document{Body: compose.Text(`{{customer.name}} {{note::default("none")}} {{for i in items}}{{i.n + 0}}{{endfor}}`)}.Bytes())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return merge.Of("T.docx", engine)
+}
+
+func describe(m *merge.Merge) string {
+	var documents []string
+	for _, d := range m.Documents {
+		c := m.Check(d)
+		data, _ := json.Marshal(c.Data)
+		text := fmt.Sprintf("%s %s %s missing%v empty%v unused%v", c.Name, strings.ReplaceAll(string(data), `"`, ""), c.Problem, c.Missing, c.Empty, c.Unused)
+		text = strings.NewReplacer("missing[]", "", "empty[]", "", "unused[]", "").Replace(text)
+		documents = append(documents, strings.Join(strings.Fields(text), " "))
+	}
+	return strings.Join(documents, "\n")
+}
+
+func TestRead(t *testing.T) {
+	const two = "T - A {customer:{name:A},items:[{n:1},{n:2}]}"
+	for _, tc := range []struct {
+		data    string
+		options merge.Options
+		want    string
+	}{
+		{data: "Title\n\nCustomer Name;ITEMS.N;note\nA;1;\nA;2;", want: two},
+		{data: "name\tn\nA\t1\n\t2", want: two},
+		{data: "customer_name,Items[2].N,Items[1].N,Items[3].N\nA,2,1,", want: two},
+		{data: `{"Customer": {"Name": "A"}, "Items": [{"N": 1}, {"N": 2}]}`, want: two},
+		{data: `{"document_generation_data": [{"generated_file_name": "T - A.docx", "user_input": {"name": "A", "items": [{"n": 1}, {"n": 2}]}}]}`, want: two},
+		{data: "name,n\nA,1\nB,\nA,2", want: two + "\nT - B {customer:{name:B},items:[]}"},
+		{data: "name,items.0.n\nA,", want: "T - A {customer:{name:A},items:[]}"},
+		{data: "{\"name\": \"A\"}\n{\"items\": [{\"n\": 1, \"x\": 2}]}", want: "T - A {customer:{name:A}} missing[items]\nT {items:[{n:1,x:2}]} missing[customer.name] unused[items.x]"},
+		{data: "who,n,id\n,1,0123", options: merge.Options{Mapping: map[string]string{"who": "customer.name"}, Pattern: "{{ ID }}/{#}"},
+			want: "0123-1 {customer:{name:},items:[{n:1}]} empty[customer.name] unused[id]"},
+		{data: "name,n\ncon,1\nCON,2\nCON (2),3", options: merge.Options{Pattern: "x{name}", GroupBy: merge.EachRow},
+			want: "xcon {customer:{name:con},items:[{n:1}]}\nxCON (2) {customer:{name:CON},items:[{n:2}]}\nxCON (2) (2) {customer:{name:CON (2)},items:[{n:3}]}"},
+	} {
+		m, err := merge.Read([]byte(tc.data), template(t), tc.options)
+		if err != nil {
+			t.Errorf("%s: %v", tc.data, err)
+		} else if got := describe(m); got != tc.want {
+			t.Errorf("%s\n got %s\nwant %s", tc.data, got, tc.want)
+		}
+	}
+}
+
+func TestWhatIsWrongIsNamed(t *testing.T) {
+	for _, tc := range []struct {
+		data    string
+		options merge.Options
+		want    string
+	}{
+		{data: "name,n\n", want: "no row of data"},
+		{data: "[{},\n3]", want: "Line 2"},
+		{data: "name,n\nA,1\nB,2\nSmith, John,3", want: "Line 4 has more cells"},
+		{data: "id,name,n\n1,A,1\n1,B,2", options: merge.Options{GroupBy: "ID"}, want: "Lines 2 and 3 are one document, but differ in “name”"},
+		{data: "name\nA", options: merge.Options{Pattern: "{city}"}, want: "no column “city”"},
+		{data: "a,b\n1,2", options: merge.Options{Mapping: map[string]string{"a": "note", "b": "note"}}, want: "Both “a” and “b”"},
+		{data: "name\n" + strings.Repeat("A\n", merge.MaxDocuments+1), want: "Split it up"},
+	} {
+		m, err := merge.Read([]byte(tc.data), template(t), tc.options)
+		got := fault.Message(err)
+		if err == nil {
+			got = describe(m)
+		}
+		if !strings.Contains(got, tc.want) {
+			t.Errorf("%.40q: got %.300s, want %s", tc.data, got, tc.want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("name,items.0.n,items.n\nA,1,2", "{name}")
+	f.Add(`[{"items": [1], "items.0": {"n": 1}, "0": 1, "": 2}]`, "../{#}")
+	known := template(f)
+	f.Fuzz(func(t *testing.T, data, pattern string) {
+		for _, shape := range []merge.Template{known, {}} {
+			m, err := merge.Read([]byte(data), shape, merge.Options{Pattern: pattern})
+			if err != nil {
+				if fault.KindOf(err) == fault.Internal {
+					t.Fatalf("an error for nobody: %v", err)
+				}
+				continue
+			}
+			for _, d := range m.Documents {
+				if name := m.Check(d).Name; name == "" || name[0] == '.' || strings.ContainsAny(name, "/\\\x00") {
+					t.Fatalf("a file called %q", name)
+				}
+			}
+		}
+	})
+}
