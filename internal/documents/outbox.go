@@ -159,9 +159,6 @@ func (t *turn) erase(ctx context.Context) error {
 		if err != nil || !files {
 			return err
 		}
-		if err := t.backend.Pace.Wait(ctx); err != nil {
-			return err
-		}
 		return t.backend.DeleteFile(ctx, file)
 	})
 	if err != nil || more {

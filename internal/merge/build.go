@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -60,9 +61,7 @@ func (m *Merge) build(d Document) Checked {
 	c := Checked{Document: d, Data: docx.Data{}}
 	var lists []string
 	for _, r := range d.rows {
-		if len(r.cells) > len(m.Columns) {
-			c.Problem = fmt.Sprintf("Line %d has more cells than the header. Put quotes around a value that holds the separator, or name every column.", r.line)
-		}
+		c.Problem = cmp.Or(c.Problem, m.problemIn(r))
 	}
 	for i, column := range m.Columns {
 		switch value := d.rows[0].value(i); {
@@ -87,6 +86,26 @@ func (m *Merge) build(d Document) Checked {
 	}
 	closeGaps(c.Data)
 	return c
+}
+
+// problemIn picks out what a spreadsheet holds besides data.
+func (m *Merge) problemIn(r record) string {
+	if len(r.cells) > len(m.Columns) {
+		return fmt.Sprintf("Line %d has more cells than the header. Put quotes around a value that holds the separator, or name every column.", r.line)
+	}
+	leading := true
+	for i, cell := range r.cells {
+		switch {
+		case cell == "":
+			continue
+		case cell[0] == '#' && m.Columns[i].Field != "" && slices.Contains([]string{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}, cell):
+			return fmt.Sprintf("Line %d has the formula error %s in “%s”.", r.line, cell, m.Columns[i].Name)
+		case leading && slices.Contains(r.cells, "") && slices.Contains([]string{"total", "totals", "subtotal", "grand total"}, strings.ToLower(strings.TrimSuffix(cell, ":"))):
+			return fmt.Sprintf("Line %d looks like the sheet's own total. Remove it.", r.line)
+		}
+		leading = false
+	}
+	return ""
 }
 
 func isList(value any) bool {

@@ -161,7 +161,7 @@ type Checked struct {
 	Document
 	Data    docx.Data
 	Problem string   // why it cannot be made
-	Missing []string // fields without data, whose tags would stay as typed
+	Missing []string // fields without data, or the empty ones of a row that is mostly empty
 	Empty   []string // required fields whose cells are empty
 	Unused  []string // values that no tag reads
 }
@@ -184,6 +184,8 @@ func (m *Merge) Check(d Document) Checked {
 	}
 	if d.rows[0].values != nil { // Only JSON has values below its columns.
 		c.Unused = append(c.Unused, m.Template.Engine.Unused(c.Data)...)
+	} else if len(c.Empty) > 1 && 2*len(c.Empty) > len(m.Columns)-len(m.Unused()) {
+		c.Missing, c.Empty = append(c.Missing, c.Empty...), nil // It is more likely a footnote than a document.
 	}
 	return c
 }

@@ -45,8 +45,8 @@ func newLoad() *load {
 
 func (l *load) addBreach(b api.Breach) error {
 	b.Name = strings.TrimSpace(b.Name)
-	if b.Name == "" || strings.ContainsAny(b.Name, "/\n") {
-		return errors.New("a breach needs a Name, without a slash")
+	if b.Name == "" || strings.Contains(b.Name, "/") || strings.ContainsFunc(b.Name, unicode.IsControl) {
+		return errors.New("a breach needs a Name, without a slash or a control character")
 	}
 	if b.AddedDate.IsZero() {
 		b.AddedDate = b.BreachDate.Time
