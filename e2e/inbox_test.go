@@ -261,7 +261,7 @@ func TestContactsAreEditedNotifiedMergedAndErased(t *testing.T) {
 	agent.Tolerate("status of 400")
 	agent.Push("Link a channel")
 	agent.Set("Phone number", "+1 555 010 0199")
-	agent.Push("Link")
+	agent.Push("Start linking")
 	agent.See("web chat only")
 	agent.Inspect("contact")
 

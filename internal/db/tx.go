@@ -3,6 +3,10 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Tx is one writer's view of the current transaction.
@@ -15,6 +19,7 @@ type Tx struct {
 	bound      map[string]*sql.Stmt
 	unprepared map[string]struct{}
 	after      []func()
+	failed     error // the current writer's first failure that was not a constraint's
 }
 
 func newTx(tx *sql.Tx, cache *statements) *Tx {
@@ -29,12 +34,24 @@ func (t *Tx) AfterCommit(f func()) { t.after = append(t.after, f) }
 func (t *Tx) SQL() *sql.Tx { return t.tx }
 
 // ExecContext runs a statement.
-func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	if t.failed != nil {
+		return nil, t.failed
+	}
+	defer func() { t.note(err) }()
 	ctx = context.WithoutCancel(ctx)
 	if stmt := t.statement(ctx, query); stmt != nil {
 		return stmt.ExecContext(ctx, args...)
 	}
 	return t.tx.ExecContext(ctx, query, args...)
+}
+
+// note stops a writer after a fault such as a full disk. SQLite may have rolled
+// the transaction back, and would commit each further statement by itself.
+func (t *Tx) note(err error) {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code()&0xff != sqlite3.SQLITE_CONSTRAINT {
+		t.failed = err
+	}
 }
 
 // QueryContext runs a query. Close its rows before running it again.
@@ -47,7 +64,8 @@ func (t *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.
 }
 
 // QueryRowContext runs a query for one row.
-func (t *Tx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+func (t *Tx) QueryRowContext(ctx context.Context, query string, args ...any) (row *sql.Row) {
+	defer func() { t.note(row.Err()) }()
 	ctx = context.WithoutCancel(ctx)
 	if stmt := t.statement(ctx, query); stmt != nil {
 		return stmt.QueryRowContext(ctx, args...)

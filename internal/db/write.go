@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,7 +117,7 @@ func apply(ctx context.Context, tx *Tx, w *write) error {
 	}
 	tx.after = nil
 	w.err = recovering(tx, w.change)
-	w.after = tx.after
+	w.after, w.err, tx.failed = tx.after, cmp.Or(w.err, tx.failed), nil
 	if w.err != nil {
 		if _, err := tx.ExecContext(ctx, "ROLLBACK TO writer"); err != nil {
 			return err

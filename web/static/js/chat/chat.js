@@ -11,18 +11,12 @@ const presence = find("#presence", HTMLElement);
 const offline = find("#offline", HTMLElement);
 const embedded = parent !== window;
 
-/** Browsers keep cookies from a frame on another site, so there the page keeps the token. */
-function storedToken() {
-  try {
-    localStorage.gatehouseVisitor ??= randomKey();
-    return String(localStorage.gatehouseVisitor);
-  } catch {
-    return randomKey(); // The conversation lasts as long as the page.
-  }
-}
-
-/** @type {Record<string, string>} */
-const headers = embedded ? { "Gatehouse-Visitor": storedToken() } : {};
+/**
+ * A frame on another site may get neither cookies nor storage, so that site
+ * keeps the token and hands it over in the fragment.
+ * @type {Record<string, string>}
+ */
+const headers = embedded ? { "Gatehouse-Visitor": location.hash.slice(1) || randomKey() } : {};
 sendWithEach(headers);
 const place = keepPlace(entries);
 const composer = new Composer(find("#composer", HTMLFormElement), headers);

@@ -26,12 +26,12 @@
    */
   function load(wanted) {
     try {
-      if (wanted) localStorage.gatehouseChat = "used";
-      wanted ||= "gatehouseChat" in localStorage;
+      if (wanted) localStorage.gatehouseVisitor ??= crypto.getRandomValues(new BigUint64Array(3)).join("-");
+      chat.hash = localStorage.gatehouseVisitor ?? "";
     } catch {
-      // Without storage, it loads on a click only.
+      // Without storage, the conversation lasts as long as the page.
     }
-    if (wanted && !frame.src) frame.src = chat.href;
+    if ((wanted || chat.hash) && !frame.src) frame.src = chat.href;
   }
 
   button.addEventListener("click", () => {

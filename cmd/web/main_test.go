@@ -1,0 +1,43 @@
+package main
+
+import (
+	"bytes"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
+)
+
+func TestBadStartIsNamedInOneSentence(t *testing.T) {
+	busy, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Must(t, err)
+	defer busy.Close()
+	file, locked := filepath.Join(t.TempDir(), "file"), t.TempDir()
+	testenv.Must(t, os.WriteFile(file, nil, 0o600))
+	unlock, err := lockFolder(locked)
+	testenv.Must(t, err)
+	defer unlock() //nolint:errcheck // The folder is about to go.
+
+	for _, c := range []struct{ args, env, want string }{
+		{args: "--addr " + busy.Addr().String(), want: "cannot listen on " + busy.Addr().String()},
+		{args: "--addr 8080", want: "--addr must be HOST:PORT"},
+		{args: "--data " + file + "/data", want: "cannot be written"},
+		{args: "--data " + locked, want: "already using"},
+		{args: "--public-url desk.example.com", want: "--public-url must be a URL"},
+		{args: "--session-idle soon", want: "--session-idle"},
+		{args: "--trusted-proxies nginx", want: "--trusted-proxies"},
+		{args: "--master-key abc", want: "master key"},
+		{env: "GATEHOUSE_CONVERSATIONS_URL=https://example.com", want: "GATEHOUSE_CONVERSATIONS_APP_ID"},
+	} {
+		var out bytes.Buffer
+		name, value, _ := strings.Cut(c.env, "=")
+		proc := process{stdout: &out, stderr: &out, getenv: func(key string) string { return map[string]string{name: value}[key] }}
+		err := run(t.Context(), append([]string{"serve", "--data", t.TempDir(), "--addr", "127.0.0.1:0"}, strings.Fields(c.args)...), proc)
+		if err == nil || !strings.Contains(err.Error(), c.want) || out.Len() > 0 {
+			t.Errorf("%s%s: got %v, and the output %q", c.args, c.env, err, &out)
+		}
+	}
+}

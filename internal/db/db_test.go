@@ -1,0 +1,76 @@
+package db_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/db/dbtest"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
+	"github.com/gatehouse-desk/gatehouse/migrations"
+)
+
+func exec(t *testing.T, d *db.DB, query string, args ...any) error {
+	return d.Write(t.Context(), func(tx *db.Tx) error {
+		_, err := tx.ExecContext(t.Context(), query, args...)
+		return err
+	})
+}
+
+func count(t *testing.T, d *db.DB) (n int) {
+	t.Helper()
+	testenv.Must(t, d.QueryRowContext(t.Context(), "SELECT count(*) FROM data_keys").Scan(&n))
+	return n
+}
+
+func TestWritersWhoShareACommitFailAlone(t *testing.T) {
+	d := dbtest.Open(t, migrations.Dashboard)
+	var writers sync.WaitGroup
+	for i := range 90 {
+		writers.Go(func() {
+			announced := false
+			err := d.Write(t.Context(), func(tx *db.Tx) error {
+				tx.AfterCommit(func() { announced = true })
+				_, err := tx.ExecContext(t.Context(), "INSERT INTO data_keys VALUES (?, x'00')", fmt.Sprint(i))
+				if i%3 == 1 {
+					panic("a bug")
+				}
+				return errors.Join(err, []error{nil, nil, errors.New("refused")}[i%3])
+			})
+			if kept := i%3 == 0; (err == nil) != kept || announced != kept {
+				t.Errorf("writer %d: error %v, announced %v", i, err, announced)
+			}
+		})
+	}
+	writers.Wait()
+	testenv.Equal(t, "rows", count(t, d), 30)
+}
+
+func TestFullDiskKeepsNothingOfTheWriteAndRecovers(t *testing.T) {
+	d := dbtest.Open(t, migrations.Dashboard)
+	_, err := d.Writer().ExecContext(t.Context(), "PRAGMA max_page_count = 1000")
+	testenv.Must(t, err)
+	err = d.Write(t.Context(), func(tx *db.Tx) error {
+		for i, size := range []int{1, 50 << 20, 1} {
+			_, _ = tx.ExecContext(t.Context(), "INSERT INTO data_keys VALUES (?, zeroblob(?))", fmt.Sprint(i), size)
+		}
+		return nil
+	})
+	if err == nil || count(t, d) != 0 {
+		t.Errorf("error %v with %d rows", err, count(t, d))
+	}
+	testenv.Must(t, exec(t, d, "INSERT INTO data_keys VALUES ('small', x'00')"))
+}
+
+func TestNewerDatabaseIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	d, err := db.Open(t.Context(), dir, migrations.Dashboard)
+	testenv.Must(t, err)
+	testenv.Must(t, errors.Join(exec(t, d, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)"), d.Close()))
+	if _, err := db.Open(t.Context(), dir, migrations.Dashboard); err == nil || !strings.Contains(err.Error(), "newer Gatehouse") {
+		t.Errorf("got %v", err)
+	}
+}
