@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -20,12 +18,9 @@ import (
 // webhookCaller returns a function that calls the receiver as a service would.
 func webhookCaller(t *testing.T, server *harness.Server) func(body string) harness.Reply {
 	t.Helper()
-	key, client := server.Key("conversations"), server.Client("")
-	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte(key["key_id"]+":"+key["secret"]))
-	var listed struct{ Webhooks []struct{ Secret string } }
-	harness.Must(t, json.Unmarshal([]byte(client.Call("GET", server.APIURL+"/conversations/v1.1/webhooks", "", "Authorization", basic).Body), &listed))
+	secret, client := server.WebhookSecret(), server.Client("")
 	return func(body string) harness.Reply {
-		return client.Call("POST", "/webhooks/conversations", body, "X-API-Key", listed.Webhooks[0].Secret, "Content-Type", "application/json")
+		return client.Call("POST", "/webhooks/conversations", body, "X-API-Key", secret, "Content-Type", "application/json")
 	}
 }
 

@@ -1,6 +1,7 @@
 package auth_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -76,7 +77,8 @@ func TestSessionsEnd(t *testing.T) {
 	sessions := f.Sessions(auth.SessionRules{Idle: time.Hour, Lifetime: 24 * time.Hour, URL: &url.URL{Scheme: "https"}})
 	signIn := func(from *http.Request) *http.Request {
 		reply, next := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
-		testenv.Must(t, sessions.Start(reply, from, f.ada))
+		ada, err := f.User(access.With(t.Context(), f.ada.Actor()), f.ada.ID)
+		testenv.Must(t, errors.Join(err, sessions.Start(reply, from, ada)))
 		cookie := reply.Result().Cookies()[0] //nolint:bodyclose // A recorder holds nothing open.
 		testenv.Equal(t, "Secure and HttpOnly", cookie.Secure && cookie.HttpOnly, true)
 		next.AddCookie(cookie)

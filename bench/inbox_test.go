@@ -1,0 +1,119 @@
+package bench
+
+import (
+	"bufio"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+)
+
+// BenchmarkInboxIntake sends 30,000 one-message webhooks from 3,000 new
+// customers over 32 connections. Each is visible and searchable when answered.
+func BenchmarkInboxIntake(b *testing.B) {
+	const messages = 30_000
+	yardstick(b)
+	in, commits := startInbox(b), commitRate(b)
+	rate := callsPerSecond(b, messages, func(i int) error { return in.deliver(i%3000, i, 1) })
+	for _, i := range []int{10_000, messages - 1} {
+		if page := in.agent.Page(fmt.Sprint("/inbox?q=order-", i)).Body; !strings.Contains(page, fmt.Sprint("<mark>order-", i)) {
+			b.Fatalf("message %d is not searchable", i)
+		}
+	}
+	b.ReportMetric(rate, "webhooks/s")
+	b.ReportMetric(commits, "commits/s")
+	b.ReportMetric(rate/commits, "of-commits")
+}
+
+// BenchmarkInboxLive times webhooks, 50 a second, until each agent's stream tells of them.
+func BenchmarkInboxLive(b *testing.B) {
+	for _, agents := range []int{1, 200} {
+		b.Run(fmt.Sprint(agents, "-agents"), func(b *testing.B) {
+			const messages = 400
+			in, heard := startInbox(b), make([][]time.Time, agents)
+			var listeners sync.WaitGroup
+			for i := range heard {
+				stream := in.listen(b)
+				listeners.Go(func() {
+					for len(heard[i]) < messages && stream.Scan() {
+						if strings.Contains(stream.Text(), `"topic":"inbox"`) {
+							heard[i] = append(heard[i], time.Now())
+						}
+					}
+				})
+			}
+			sent, pace := make([]time.Time, messages), time.NewTicker(20*time.Millisecond)
+			defer pace.Stop()
+			for i := range sent {
+				<-pace.C
+				sent[i] = time.Now()
+				harness.Must(b, in.deliver(i%20, i, 1))
+			}
+			listeners.Wait()
+			var delays []time.Duration
+			for _, times := range heard {
+				for i, at := range times {
+					delays = append(delays, at.Sub(sent[i]))
+				}
+			}
+			if len(delays) != agents*messages {
+				b.Fatalf("only %d events were heard", len(delays))
+			}
+			b.ReportMetric(percentile(delays, 50), "median-ms")
+			b.ReportMetric(percentile(delays, 99), "p99-ms")
+		})
+	}
+}
+
+func (in busyInbox) listen(b *testing.B) *bufio.Scanner {
+	req, err := http.NewRequestWithContext(b.Context(), http.MethodGet, in.URL+"/events", nil)
+	harness.Must(b, err)
+	req.Header.Set("Accept", "text/event-stream")
+	resp, err := in.agent.Do(req) //nolint:bodyclose // It ends with the benchmark's context.
+	harness.Must(b, err)
+	return bufio.NewScanner(resp.Body)
+}
+
+// BenchmarkInboxList loads the whole page over 10,000 open conversations.
+func BenchmarkInboxList(b *testing.B) {
+	in := startInbox(b)
+	in.fill(b, 10_000, 1)
+	bare := yardstick(b)
+	rate := callsPerSecond(b, 10_000, func(int) error { return in.get("/inbox") })
+	b.ReportMetric(rate, "pages/s")
+	b.ReportMetric(100*rate/bare, "%-of-yardstick")
+}
+
+// BenchmarkInboxScale compares 1,000,000 messages in 100,000 conversations with
+// a hundredth of that, request by request in turn.
+func BenchmarkInboxScale(b *testing.B) {
+	small, large := startInbox(b), startInbox(b)
+	small.fill(b, 1000, 10)
+	large.fill(b, 100_000, 10)
+	for name, path := range map[string]func(conversation int) string{
+		"list":   func(int) string { return "/inbox" },
+		"thread": func(conversation int) string { return fmt.Sprint("/inbox/", conversation) },
+	} {
+		var smalls, larges []time.Duration
+		for i := 1; i <= 900; i++ {
+			smalls = append(smalls, timed(b, func() error { return small.get(path(i)) }))
+			larges = append(larges, timed(b, func() error { return large.get(path(i * 100)) }))
+		}
+		b.ReportMetric(percentile(larges, 50), name+"-ms")
+		b.ReportMetric(percentile(larges, 50)/percentile(smalls, 50), name+"-ratio")
+	}
+	var searches []time.Duration
+	for i := range 100 {
+		words := strings.Fields(sentence(i * 9973))
+		for _, query := range []string{words[0], words[1] + " " + words[2], fmt.Sprint("order-", i*9973), words[3][:len(words[3])-1], fmt.Sprint("c", i*997, "@example.com"), "absent"} {
+			searches = append(searches, timed(b, func() error { return large.get("/inbox?q=" + url.QueryEscape(query)) }))
+		}
+	}
+	b.ReportMetric(percentile(searches, 50), "search-median-ms")
+	b.ReportMetric(percentile(searches, 95), "search-p95-ms")
+}

@@ -1,0 +1,43 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+)
+
+// residentMB reads a process's memory on Linux: "VmRSS" now, or "VmHWM" at its peak.
+func residentMB(b *testing.B, pid int, field string) float64 {
+	b.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		b.Skip("memory is read from /proc")
+	}
+	kb, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	harness.Must(b, err)
+	return kb / 1024
+}
+
+// BenchmarkStartup times a first start and later ones, up to the line that says
+// that the server is running.
+func BenchmarkStartup(b *testing.B) {
+	suite.Binary(b)
+	began := time.Now()
+	server := suite.Start(b, harness.Options{})
+	b.ReportMetric(milliseconds(time.Since(began)), "first-ms")
+	restarts := make([]time.Duration, 9)
+	for i := range restarts {
+		server.Stop()
+		began = time.Now()
+		server.Resume()
+		restarts[i] = time.Since(began)
+	}
+	b.ReportMetric(percentile(restarts, 50), "restart-ms")
+	time.Sleep(2 * time.Second) // Being idle is what is measured.
+	b.ReportMetric(residentMB(b, server.PID(), "VmRSS"), "idle-MB")
+}
