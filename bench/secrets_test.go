@@ -56,7 +56,7 @@ func fillSecrets(b *testing.B, kv vault.KV, count int, name func(int) string) fl
 // BenchmarkSecretStore compares the built-in store, which audits every call
 // durably, with Vault on raft storage, which has no audit device here.
 func BenchmarkSecretStore(b *testing.B) {
-	const rounds, writes, reads = 5, 3_000, 10_000
+	const rounds, writes, reads = 10, 1_000, 3_000
 	theirs, server := vaulttest.NewVault(b, vaulttest.Raft), suite.Start(b, harness.Options{})
 	ours := vaulttest.Store{URL: server.APIURL + "/secrets", RootToken: server.Key("secrets")["token"], Transport: theirs.Transport}
 	var writeRate, readRate [2]float64
@@ -85,7 +85,9 @@ func BenchmarkSecretSearch(b *testing.B) {
 	const count, rounds = 10_000, 5
 	store := vaulttest.NewVault(b, vaulttest.Raft)
 	kv, token := ordinaryKV(b, store)
-	fillSecrets(b, kv, count, func(i int) string { return fmt.Sprintf("team-%d/app-%d/env-%d/key-%d", i/1000, i/100%10, i/10%10, i%10) })
+	fillSecrets(b, kv, count, func(i int) string {
+		return fmt.Sprintf("team-%d/app-%d/env-%d/key-%d", i/1000, i/100%10, i/10%10, i%10)
+	})
 	server := suite.Start(b, harness.Options{Env: []string{"GATEHOUSE_SECRETS_URL=" + store.URL}})
 	client := server.Client(server.AddUser("Sam", "security"))
 	client.Form("/secrets/sign-in", "method", "token", "secret", token)

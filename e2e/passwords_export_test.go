@@ -32,6 +32,7 @@ func TestPasswordExportIsCheckedInTheBrowser(t *testing.T) {
 		"safari":    "\ufeffTitle,URL,Username,Password,Notes,OTPAuth\nSite,https://site.example,safari," + quoted + ",,\n",
 		"bitwarden": "folder,favorite,type,name,notes,fields,reprompt,login_uri,login_username,login_password,login_totp\n,,note,Memo,hi,,0,,,,\n,,login,Site,,,0,site.example,bitwarden," + quoted + ",\n",
 		"1password": "Title;Url;Username;Password;OTPAuth\nSite;;1password;" + quoted + ";\n",
+		"byhand":    "sep=,\nMy logins\n \nname, username, password\nSite, byhand, " + quoted + "\n \n",
 		"keepassxc": `"Group","Title","Username","Password","URL"` + "\n" + `"Root","Site","keepassxc",` + quoted + `,""`,
 		"keepass2":  `"Account","Login Name","Password","Web Site","Comments"` + "\r\n" + `"Site","keepass2","a,\"b\"\\c","",""`,
 	} {

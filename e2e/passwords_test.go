@@ -184,3 +184,19 @@ func TestOwnPasswordsAreScreened(t *testing.T) {
 		t.Errorf("a breached password got %d", reply.Status)
 	}
 }
+
+func TestPasswordsUseAConnectedService(t *testing.T) {
+	mirror, server := suite.Start(t, harness.Options{}), suite.Start(t, harness.Options{})
+	importCorpus(t, mirror, pwnedrange.SHA1, map[string]int{"trustno1": 77})
+	ada := server.Client(server.AddUser("Ada", "admin"))
+	ada.Form("/settings/connections/range", "url", mirror.APIURL+"/passwords")
+	expectBody(t, ada.Page("/passwords"), "passes the five characters on to "+strings.TrimPrefix(mirror.APIURL, "http://"))
+	expectBody(t, ada.Page("/passwords/range/e68e1"), pwnedrange.SuffixOf(pwnedrange.SHA1.Sum("trustno1"))+":77\r\n")
+
+	mirror.Stop()
+	expectBody(t, ada.Page("/passwords/range/e68e1"), "could not be reached")
+	if status := ada.Form("/account/password", "current", harness.Password, "password", "one that cannot be checked now").Status; status != 303 {
+		t.Errorf("during an outage a new password gets %d", status)
+	}
+	expectBody(t, ada.Page("/audit"), "passwords.screen", "!E68E1")
+}

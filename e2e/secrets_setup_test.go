@@ -64,20 +64,20 @@ func (d secretsDesk) enrol(name, rules string) (email string) {
 	return email
 }
 
-// browser returns a new person's browser, at the area's first page.
-func (d secretsDesk) browser(name, rules string) *harness.Page {
-	page := suite.SignIn(d.t, d.Server, d.enrol(name, rules))
+// browser enrols ada, who may do everything, and opens the area's first page for her.
+func (d secretsDesk) browser() *harness.Page {
+	page := suite.SignIn(d.t, d.Server, d.enrol("ada", everything))
 	page.Go("/secrets")
 	if !d.builtin {
-		signInToStore(page, name)
+		signInToStore(page)
 	}
 	page.See("secret/")
 	return page
 }
 
-func signInToStore(page *harness.Page, name string) {
+func signInToStore(page *harness.Page) {
 	page.Choose("Method", "Username and password")
-	page.Must(page.Locator("[name=name]").Fill(name))
+	page.Must(page.Locator("[name=name]").Fill("ada"))
 	page.Must(page.Locator("[name=secret]").Fill("pw"))
 	page.Push("Sign in")
 }
@@ -157,7 +157,9 @@ func newStoreProxy(t *testing.T, store vaulttest.Store) *storeProxy {
 	return p
 }
 
-func (p *storeProxy) intercept(hook func(http.ResponseWriter, *http.Request) bool) { p.hook.Store(&hook) }
+func (p *storeProxy) intercept(hook func(http.ResponseWriter, *http.Request) bool) {
+	p.hook.Store(&hook)
+}
 
 // refuse answers calls whose path holds part.
 func (p *storeProxy) refuse(part string, status int, body string) {

@@ -34,7 +34,7 @@ func expectNotInPage(t *testing.T, page *harness.Page, value string) {
 
 func TestSecretIsWrittenRevealedAndVersioned(t *testing.T) {
 	onEachStore(t, func(t *testing.T, d secretsDesk) {
-		page := d.browser("ada", everything)
+		page := d.browser()
 		d.shot(page, "mounts")
 		page.Follow("secret/")
 		page.Follow("New secret")
@@ -117,7 +117,7 @@ func TestSecretIsWrittenRevealedAndVersioned(t *testing.T) {
 
 func TestSecretEditsLoseNothing(t *testing.T) {
 	onEachStore(t, func(t *testing.T, d secretsDesk) {
-		page := d.browser("ada", everything)
+		page := d.browser()
 		page.Tolerate("status of 400")
 		const rest = `"l":["a","b"],"z":null,"pem":"\nA\r\nB\n"," odd\nkey":true`
 		for _, name := range []string{"a %1", "#a/x", "+a/x"} {
@@ -204,7 +204,7 @@ func TestSecretsAreSearchedComparedAndMoved(t *testing.T) {
 		_, err := team.Write(t.Context(), "moved/only", secretData(`{"k":"theirs"}`), 0)
 		harness.Must(t, err)
 
-		page := d.browser("ada", everything)
+		page := d.browser()
 		page.Set("Search every folder", "ONLY")
 		page.Push("Search")
 		page.See("team/kv/moved/only")
@@ -253,7 +253,7 @@ func TestSecretsAreSearchedComparedAndMoved(t *testing.T) {
 func TestSecretLinkIsSpentOnlyByReveal(t *testing.T) {
 	onEachStore(t, func(t *testing.T, d secretsDesk) {
 		d.put("wifi", `{"password":"open sesame","private":"not shared"}`)
-		page := d.browser("ada", everything)
+		page := d.browser()
 		page.Go("/secrets/secret?path=secret/wifi")
 		page.Follow("Share")
 		page.Must(page.Field("private").Uncheck())
@@ -284,9 +284,9 @@ func TestSecretLinkIsSpentOnlyByReveal(t *testing.T) {
 }
 
 func TestSecretsServiceIsSealedAndUnsealed(t *testing.T) {
-	onEachStore(t, func(t *testing.T, d secretsDesk) {
+	onEachStore(t, func(_ *testing.T, d secretsDesk) {
 		d.put("app", `{"k":"v"}`)
-		page := d.browser("ada", everything)
+		page := d.browser()
 		page.Follow("Status")
 		d.shot(page, "status")
 		page.Push("Seal")
@@ -311,7 +311,7 @@ func TestSecretsServiceIsSealedAndUnsealed(t *testing.T) {
 func TestSecretEditSurvivesAnExpiredToken(t *testing.T) {
 	onEachStore(t, func(t *testing.T, d secretsDesk) {
 		d.put("app", `{"k":"v"}`)
-		page := d.browser("ada", everything)
+		page := d.browser()
 		page.Go("/secrets/edit?path=secret/app")
 		setValue(page, "k", "two\nlines")
 		for _, accessor := range d.accessors("ada") {
@@ -321,7 +321,7 @@ func TestSecretEditSurvivesAnExpiredToken(t *testing.T) {
 		if !d.builtin { // An issued token is simply replaced.
 			page.See("What you were sending is kept")
 			page.Inspect("secrets-sign-in")
-			signInToStore(page, "ada")
+			signInToStore(page)
 			page.Push("Continue")
 		}
 		page.See("Saved as version 2.")

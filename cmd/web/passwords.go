@@ -99,7 +99,7 @@ func (b *stagedBar) update(stage string, done, total int64) {
 	if total = max(total, 1); stage != b.stage {
 		b.clear()
 		b.stage, b.tenths = stage, 0
-		if file, ok := b.out.(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits.
+		if file, ok := b.out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 			b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(b.out),
 				progressbar.OptionSetDescription(stage), progressbar.OptionThrottle(100*time.Millisecond))
 		}

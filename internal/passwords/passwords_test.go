@@ -89,7 +89,8 @@ func TestVisitors(t *testing.T) {
 		t.Fatal(err)
 	}
 	served := 0
-	for ; served < 1000 && ask("192.0.2.1") == nil; served++ {
+	for served < 1000 && ask("192.0.2.1") == nil {
+		served++
 	}
 	if served < 60 || served == 1000 || ask("192.0.2.2") != nil {
 		t.Errorf("one address was served %d times, and must not use up another's share", served)

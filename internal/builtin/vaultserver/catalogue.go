@@ -46,7 +46,7 @@ func (s *Server) change(ctx context.Context, apply func(*catalogue, *store.Queri
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	var next *catalogue
-	err := s.write(ctx, func(q *store.Queries) (err error) {
+	err := s.writeTokens(ctx, func(q *store.Queries) (err error) {
 		if err := apply(s.catalogue.Load(), q); err != nil {
 			return err
 		}

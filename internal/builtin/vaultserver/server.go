@@ -3,7 +3,7 @@
 //
 // Values are encrypted and bound to their mount, name and version, and tokens
 // are stored hashed. Names, custom metadata and policies are not encrypted.
-// One process serves a store, so its mounts and policies are kept in memory.
+// One process serves a store, so it keeps mounts, policies and tokens in memory.
 package vaultserver
 
 import (
@@ -42,6 +42,7 @@ type Server struct {
 	barrier   atomic.Pointer[keyring.Key] // nil while sealed
 	routes    routeTables
 	logins    *ratelimit.Limiter
+	lineages  atomic.Pointer[sync.Map] // of the tokens in use, by hash
 
 	changing  sync.Mutex // orders changes to the catalogue
 	catalogue atomic.Pointer[catalogue]
@@ -55,6 +56,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	s := &Server{Config: config, unsealKey: key.Sign([]byte("unseal key")), logins: ratelimit.New(lockoutInterval, lockoutFailures)}
 	s.routes = s.routeTables()
+	s.lineages.Store(&sync.Map{})
 	return s, errors.Join(s.unsealWith(s.unsealKey), s.reload(ctx))
 }
 
@@ -64,7 +66,7 @@ func (s *Server) UnsealKey() string { return hex.EncodeToString(s.unsealKey) }
 // Sweep erases expired tokens and wrapped replies. Call it now and then.
 func (s *Server) Sweep(ctx context.Context) error {
 	var erased int64
-	err := s.write(ctx, func(q *store.Queries) (err error) {
+	err := s.writeTokens(ctx, func(q *store.Queries) (err error) {
 		now := db.Millis(time.Now())
 		erased, err = q.DeleteExpiredWrapped(ctx, now)
 		return errors.Join(err, q.DeleteExpiredTokens(ctx, now))

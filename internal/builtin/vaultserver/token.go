@@ -9,17 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gatehouse-desk/gatehouse/internal/builtin/keys"
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/vaultserver/store"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
 	"github.com/gatehouse-desk/gatehouse/internal/db"
-	"github.com/gatehouse-desk/gatehouse/internal/keyring"
 )
 
 const (
 	tokenPrefix = "ghs."
 	maxTTL      = vault.Duration(768 * time.Hour)
-	// maxLineage bounds the walk from a token to its ancestors on each request.
+	// maxLineage bounds the walk from a token to its ancestors.
 	maxLineage = 16
 )
 
@@ -40,44 +38,12 @@ func (t *token) auditName() string {
 	return "api:" + t.DisplayName + " (" + t.Accessor + ")"
 }
 
-func (s *Server) findToken(ctx context.Context, secret string) (*token, error) {
-	if strings.HasPrefix(secret, tokenPrefix) {
-		row, err := s.read().Token(ctx, keyring.Digest(secret))
-		return s.usable(ctx, row, secret, err)
-	}
-	key, err := s.Keys.BySecret(ctx, secret)
-	if errors.Is(err, keys.ErrUnknown) {
-		return nil, errBadToken()
-	}
-	return &token{secret: secret, policies: []string{rootPolicy}, Token: store.Token{
-		Accessor: key.ID, RootKey: key.ID, Path: "auth/token/root", DisplayName: rootPolicy, Meta: "null",
-		CreatedAt: db.Millis(key.CreatedAt), ExpiresAt: db.Millis(key.ExpiresAt),
-	}}, err
-}
-
-// usable returns the token if it, its ancestors and their service key are all
-// still valid.
-func (s *Server) usable(ctx context.Context, row store.Token, secret string, err error) (*token, error) {
-	t := &token{Token: row, secret: secret, policies: tidyPolicies([]string{row.Policies})}
-	now := db.Millis(time.Now())
-	for ; err == nil && row.ExpiresAt > now && row.Parent.Valid; t.depth++ {
-		row, err = s.read().Token(ctx, row.Parent.String)
-	}
-	if err == nil && t.RootKey != "" {
-		_, err = s.Keys.ByID(ctx, t.RootKey)
-	}
-	if db.IsMissing(err) || errors.Is(err, keys.ErrUnknown) || (err == nil && row.ExpiresAt <= now) {
-		return nil, errBadToken()
-	}
-	return t, err
-}
-
 // spend counts one use of a token that has a limit, and ends it with the last.
 func (s *Server) spend(ctx context.Context, t *token) error {
 	if t.UsesLeft == 0 {
 		return nil
 	}
-	return s.write(ctx, func(q *store.Queries) error {
+	return s.writeTokens(ctx, func(q *store.Queries) error {
 		left, err := q.SpendToken(ctx, t.Hash)
 		if db.IsMissing(err) {
 			return errBadToken()
@@ -101,7 +67,10 @@ func (s *Server) subject(ctx context.Context, r *request) (t *token, err error) 
 		return r.token, nil
 	case strings.HasSuffix(r.path, "-accessor"):
 		row, lookupErr := s.read().TokenByAccessor(ctx, accessor)
-		t, err = s.usable(ctx, row, "", lookupErr)
+		if _, err := exists(lookupErr); err != nil {
+			return nil, err
+		}
+		t, err = s.usable(ctx, row.Hash, "")
 	default:
 		t, err = s.findToken(ctx, secret)
 	}
@@ -161,7 +130,7 @@ func (s *Server) renewToken(ctx context.Context, r *request) (*response, error) 
 		return nil, invalid("lease is not renewable")
 	}
 	t.extend(r, cmp.Or(millis(increment), t.Ttl))
-	return t.asAuth(), s.write(ctx, func(q *store.Queries) error { return q.ExtendToken(ctx, t.ExpiresAt, t.Hash) })
+	return t.asAuth(), s.writeTokens(ctx, func(q *store.Queries) error { return q.ExtendToken(ctx, t.ExpiresAt, t.Hash) })
 }
 
 func (s *Server) revokeToken(ctx context.Context, r *request) (*response, error) {
@@ -174,7 +143,7 @@ func (s *Server) revokeToken(ctx context.Context, r *request) (*response, error)
 	case t.Hash == "":
 		return doneUnless(s.Keys.Revoke(ctx, t.RootKey))
 	}
-	return doneUnless(s.write(ctx, func(q *store.Queries) error { return q.DeleteToken(ctx, t.Hash) }))
+	return doneUnless(s.writeTokens(ctx, func(q *store.Queries) error { return q.DeleteToken(ctx, t.Hash) }))
 }
 
 func (s *Server) listAccessors(ctx context.Context, r *request) (*response, error) {

@@ -60,6 +60,16 @@ func ParseDuration(text string) (Duration, error) {
 
 func (d Duration) String() string { return time.Duration(d).String() }
 
+// Short writes the duration as people type it, in its largest whole unit.
+func (d Duration) Short() string {
+	for i, seconds := range []int64{24 * 3600, 3600, 60} {
+		if time.Duration(d)%(time.Duration(seconds)*time.Second) == 0 {
+			return strconv.FormatInt(d.Seconds()/seconds, 10) + "dhm"[i:i+1]
+		}
+	}
+	return d.String()
+}
+
 // Seconds is the duration in whole seconds.
 func (d Duration) Seconds() int64 { return int64(time.Duration(d) / time.Second) }
 

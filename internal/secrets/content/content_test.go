@@ -36,6 +36,7 @@ func TestFilesAreReadAsWritten(t *testing.T) {
 		"\ufeff# top\r\nexport A = \"one\r\ntwo\"\r\n":                                 `{"A":"one\ntwo"}`,
 		`A="x\n\"y\" \d $HOME" # c` + "\nB='it'\\''s \\n'":                             `{"A":"x\n\"y\" \\d $HOME","B":"it's \\n"}`,
 		"\xff\xfeK\x00=\x00\xfc\x00":                                                   `{"K":"ü"}`,
+		"# old Mac\rA=1\rB=2\r":                                                        `{"A":"1","B":"2"}`,
 		"db.pass=a{b\nT=a: b":                                                          `{"db.pass":"a{b","T":"a: b"}`,
 		`{"id":9007199254740993,"z":null}`:                                             `{"id":9007199254740993,"z":null}`,
 		"pin: 0123\nid: 9007199254740993\nno: no\nday: 2026-01-02\npem: |\n  A\n  B\n": `{"pin":"0123","id":9007199254740993,"no":"no","day":"2026-01-02","pem":"A\nB\n"}`,

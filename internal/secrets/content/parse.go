@@ -53,6 +53,9 @@ func Decode(file []byte) (string, error) {
 		decoded = file[len("\uFEFF"):]
 	}
 	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	for offset, r := range text {
 		if r == 0 || (r == utf8.RuneError && !strings.HasPrefix(text[offset:], "\uFFFD")) {
 			return "", errorAt(text, offset, "this is not UTF-8 text; save the file as UTF-8")

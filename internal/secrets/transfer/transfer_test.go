@@ -119,11 +119,11 @@ func TestTransfers(t *testing.T) {
 
 		put(t, from, "edited", "a")
 		job = move(from, to, "edited")
-		job.Save = func(_ context.Context, progress transfer.Progress) error {
+		job.Save = func(ctx context.Context, progress transfer.Progress) (err error) {
 			if progress.Verified {
-				put(t, from, "edited", "b")
+				_, err = from.Write(ctx, "edited", vault.Data{"k": content.String("b")}, 1)
 			}
-			return nil
+			return err
 		}
 		expect("edited", job.Run(t.Context()), transfer.ErrChanged, "ab a")
 

@@ -213,7 +213,7 @@ func rows(all []Row, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, " Add key</button><div class=\"filters needs-script\"><label class=\"small\">Generate <select id=\"recipe\"><option value=\"password\">a readable password</option> <option value=\"alphanumeric\">32 letters and digits</option> <option value=\"symbols\">32 characters with symbols</option> <option value=\"hex\">256 bits as hex</option> <option value=\"base64\">256 bits as Base64</option></select></label></div><p class=\"muted small without-script\">To remove a key, clear its name and value.</p></div><template id=\"blank-row\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, " Add key</button><div class=\"filters needs-script\"><label class=\"small\">Generator <select id=\"recipe\"><option value=\"password\">a readable password</option> <option value=\"alphanumeric\">32 letters and digits</option> <option value=\"symbols\">32 characters with symbols</option> <option value=\"hex\">256 bits as hex</option> <option value=\"base64\">256 bits as Base64</option></select></label></div><p class=\"muted small without-script\">To remove a key, clear its name and value.</p></div><template id=\"blank-row\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -347,7 +347,7 @@ func SettingsForm(settings secrets.Settings) ui.Form {
 		form.Values.Set("max_versions", strconv.Itoa(settings.MaxVersions))
 	}
 	if settings.DeleteAfter > 0 {
-		form.Values.Set("delete_after", settings.DeleteAfter.String())
+		form.Values.Set("delete_after", settings.DeleteAfter.Short())
 	}
 	if settings.CASRequired {
 		form.Values.Set("cas_required", "on")

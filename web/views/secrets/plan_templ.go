@@ -227,7 +227,7 @@ func Plan(p secrets.Plan, form ui.Form, number int) templ.Component {
 }
 
 func consequence(kind secrets.Kind) string {
-	const carried = "Versions and metadata come along, dated today. "
+	const carried = "Versions and metadata come along, but not their dates. "
 	return map[secrets.Kind]string{
 		secrets.Move:      carried + "Each secret is read back and checked before its source is erased.",
 		secrets.Copy:      carried + "A deleted version cannot be read, and arrives as a destroyed one.",

@@ -121,7 +121,7 @@ func (in *input) readFile(name string, report func(done, total int64) error, vis
 			}
 		}
 		// The downloader writes a byte order mark before each prefix's block.
-		if text := bytes.TrimPrefix(scanner.Bytes(), []byte("\uFEFF")); len(text) > 0 {
+		if text := bytes.TrimPrefix(scanner.Bytes(), []byte("\uFEFF")); len(bytes.TrimSpace(text)) > 0 {
 			if err := visit(line{text: text, prefix: prefix}); err != nil {
 				// A line that a failed read cut short is not the cause.
 				return locate(errors.Join(scanner.Err(), err), path, number)

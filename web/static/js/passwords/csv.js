@@ -18,17 +18,17 @@ export function decode(bytes) {
 }
 
 /**
- * Splits text into rows, leaving out empty ones. The separator is whichever of
- * comma, semicolon and tab the first line has most of.
+ * Splits text into rows, leaving out blank ones. The separator is whichever of
+ * comma, semicolon and tab the header has most of, with a space if it always has one.
  * @param {string} text
+ * @param {string} header
  * @param {boolean} backslashes whether quotes are escaped as \" and not as ""
  * @returns {Row[]}
  */
-export function parse(text, backslashes) {
-  const first = /[^\r\n]+/.exec(text)?.[0] ?? "";
-  const [separator] = [",", ";", "\t"].sort((a, b) => first.split(b).length - first.split(a).length);
+export function parse(text, header, backslashes) {
+  const [separator] = [", ", ",", "; ", ";", "\t"].sort((a, b) => header.split(b).length - header.split(a).length);
   const quoted = backslashes ? /[^"\\]*(?:\\[^][^"\\]*)*/ : /[^"]*(?:""[^"]*)*/;
-  const cell = new RegExp(`(?:"(${quoted.source})"|(?!")([^${separator}\\r\\n]*))(${separator}|\\r\\n?|\\n|$)`, "y");
+  const cell = new RegExp(`(?:"(${quoted.source})"|(?!")([^${separator[0]}\\r\\n]*))(${separator}|\\r\\n?|\\n|$)`, "y");
 
   const rows = [];
   for (let line = 1; cell.lastIndex < text.length;) {
@@ -36,12 +36,12 @@ export function parse(text, backslashes) {
     const row = { line, cells: [] };
     for (let end = separator; end === separator;) {
       const match = cell.exec(text);
-      if (!match) throw new Error(`Line ${line} has a quotation mark that is not closed properly.`);
+      if (!match) throw new Error(`Line ${line} has a quotation mark that is not closed properly, or other separators than the header.`);
       row.cells.push(match[2] ?? (backslashes ? match[1].replace(/\\(["\\])/g, "$1") : match[1].replaceAll('""', '"')));
       line += match[0].match(/\r\n?|\n/g)?.length ?? 0;
       end = match[3];
     }
-    if (row.cells.some((value) => value !== "")) rows.push(row);
+    if (row.cells.some((value) => value.trim() !== "")) rows.push(row);
   }
   return rows;
 }

@@ -31,7 +31,7 @@ export async function readExport(file) {
   if (text.includes("\0") || /^\s*(?:[{<]|\[\s*\{)/.test(text)) throw new Error("This is not a CSV file. Export again, and choose CSV as the format.");
   const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
   const isHashes = hashLine.test(lines.find((line) => line !== "" && !isRemark(line)) ?? "");
-  const entries = isHashes ? readHashes(lines) : readCSV(text);
+  const entries = isHashes ? readHashes(lines) : readCSV(text, lines);
   if (entries.length === 0) throw new Error("This file has the right columns, but no passwords in them.");
   return { mode: isHashes ? "ntlm" : "sha1", entries };
 }
@@ -63,11 +63,16 @@ function readHashes(lines) {
 
 /**
  * @param {string} text
+ * @param {string[]} lines
  * @returns {Entry[]}
  */
-function readCSV(text) {
-  const fromKeePass = text.startsWith('"Account","Login Name"');
-  const [header, ...rows] = parse(text, fromKeePass);
+function readCSV(text, lines) {
+  // A spreadsheet may have put a title or a "sep=" line above the header.
+  const top = lines.slice(0, 20);
+  const headerAt = top.findIndex((line) => line.toLowerCase().split(/[,;\t"]/).some((cell) => headings.password.includes(cell.trim())));
+  const headerLine = top[headerAt] ?? top.find((line) => line !== "") ?? "";
+  const fromKeePass = headerLine.startsWith('"Account","Login Name"');
+  const [header, ...rows] = parse(text, headerLine, fromKeePass).filter((row) => row.line > headerAt);
   checkCount(rows.length);
   const found = (header?.cells ?? []).map((cell) => cell.trim());
   /** @param {string[]} names */

@@ -1,6 +1,6 @@
 // Fetches one stored value, which the server audits first.
 import { toast } from "../dom.js";
-import { messageOf, request } from "../http.js";
+import { RequestError, messageOf, request } from "../http.js";
 
 /** @typedef {{text: string, field: {kind: string, value: string}}} Value */
 
@@ -15,6 +15,8 @@ export async function fetchValue(url, key, purpose) {
   try {
     return await (await request(url, { method: "POST", body: new URLSearchParams({ key, purpose }) })).json();
   } catch (error) {
+    // Loading the page again leads to the sign-in, but would lose an edit; saving keeps it.
+    if (error instanceof RequestError && error.status === 401 && !document.getElementById("editor")) location.assign(url.replace("/reveal?", "/secret?"));
     toast(messageOf(error), true);
   }
 }
