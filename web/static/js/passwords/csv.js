@@ -19,16 +19,18 @@ export function decode(bytes) {
 
 /**
  * Splits text into rows, leaving out blank ones. The separator is whichever of
- * comma, semicolon and tab the header has most of, with a space if it always has one.
+ * comma, semicolon and tab the header has most of. A space after it belongs to
+ * it only if the header always has one, since a password may start with a space.
  * @param {string} text
  * @param {string} header
  * @param {boolean} backslashes whether quotes are escaped as \" and not as ""
  * @returns {Row[]}
  */
 export function parse(text, header, backslashes) {
-  const [separator] = [", ", ",", "; ", ";", "\t"].sort((a, b) => header.split(b).length - header.split(a).length);
+  const [separator] = [",", ";", "\t"].sort((a, b) => header.split(b).length - header.split(a).length);
+  const spaced = header.split(separator).slice(1).every((name) => name.startsWith(" "));
   const quoted = backslashes ? /[^"\\]*(?:\\[^][^"\\]*)*/ : /[^"]*(?:""[^"]*)*/;
-  const cell = new RegExp(`(?:"(${quoted.source})"|(?!")([^${separator[0]}\\r\\n]*))(${separator}|\\r\\n?|\\n|$)`, "y");
+  const cell = new RegExp(`(?:"(${quoted.source})"|(?!")([^${separator}\\r\\n]*))(?:(${separator})${spaced ? " ?" : ""}|\\r\\n?|\\n|$)`, "y");
 
   const rows = [];
   for (let line = 1; cell.lastIndex < text.length;) {
@@ -36,7 +38,7 @@ export function parse(text, header, backslashes) {
     const row = { line, cells: [] };
     for (let end = separator; end === separator;) {
       const match = cell.exec(text);
-      if (!match) throw new Error(`Line ${line} has a quotation mark that is not closed properly, or other separators than the header.`);
+      if (!match) throw new Error(`Line ${line} has a quotation mark that is not closed properly.`);
       row.cells.push(match[2] ?? (backslashes ? match[1].replace(/\\(["\\])/g, "$1") : match[1].replaceAll('""', '"')));
       line += match[0].match(/\r\n?|\n/g)?.length ?? 0;
       end = match[3];
