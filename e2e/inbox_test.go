@@ -276,6 +276,7 @@ func TestContactsAreEditedNotifiedMergedAndErased(t *testing.T) {
 	if !regexp.MustCompile(`(?s)From my laptop.*From my phone.*"seats": 12`).Match(export) {
 		t.Errorf("the export reads %s", export)
 	}
+	agent.Tolerate("status of 404") // The page hears of the deletion before it leaves.
 	agent.Push("Delete contact")
 	agent.Push("Delete contact")
 	agent.See("No contacts found")
