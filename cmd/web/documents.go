@@ -51,7 +51,7 @@ func (a *app) wireDocuments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own := builtin.New(database, apiKeys, a.log)
+	own := builtin.New(database, apiKeys, a.log) //nolint:contextcheck // Its handlers take each request's.
 	link, err := connections.Register(ctx, a.connections, docgenSpec(), connections.Driver[*documents.Backend]{
 		Builtin: own,
 		Open: func(c connections.Connection) (*documents.Backend, error) {
@@ -104,7 +104,7 @@ func remoteDocuments(c connections.Connection) (*documents.Backend, error) {
 }
 
 const (
-	sampleCredits = `Number,Date,Customer name,Company,Currency,Description,Quantity,Price,Amount
+	sampleRefunds = `Number,Date,Customer name,Company,Currency,Description,Quantity,Price,Amount
 CN-0101,2026-03-02,Ada Sample,Sample Co,EUR,Late delivery,1,15,15
 ,,,,,Damaged lamp,2,24.50,49
 CN-0102,2026-03-03,Bo Sample,Sample Co,EUR,Charged twice,1,1200,1200
@@ -123,8 +123,8 @@ func (d documentsArea) loadSamples(ctx context.Context) error {
 			return err
 		}
 		template, err := d.service.Template(ctx, id, 0)
-		if data := map[string]string{"Breach notice": sampleNotices, "Credit note": sampleCredits}[starter.Name]; err == nil && data != "" {
-			if id, err = d.service.NewDraft(ctx, template.ID, "sample.csv", []byte(data)); err == nil && data == sampleCredits {
+		if data := map[string]string{"Breach notice": sampleNotices, "Credit note": sampleRefunds}[starter.Name]; err == nil && data != "" {
+			if id, err = d.service.NewDraft(ctx, template.ID, "sample.csv", []byte(data)); err == nil && data == sampleRefunds {
 				err = d.service.Submit(ctx, id)
 			}
 		}

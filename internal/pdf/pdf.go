@@ -97,7 +97,7 @@ func (c *Converter) Convert(ctx context.Context, files [][]byte) ([]Result, erro
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(work) //nolint:errcheck // It is in the system's temporary folder.
+	defer os.RemoveAll(work)
 	if profile, err = prepareProfile(profile); err != nil {
 		return nil, err
 	}

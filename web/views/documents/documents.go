@@ -124,11 +124,12 @@ func labelOf(path string) string {
 	var label []rune
 	previous := ' '
 	for _, r := range strings.NewReplacer(".", " ", "_", " ").Replace(path) {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+		switch {
+		case unicode.IsUpper(r) && unicode.IsLower(previous):
 			label = append(label, ' ', unicode.ToLower(r))
-		} else if len(label) == 0 {
+		case len(label) == 0:
 			label = append(label, unicode.ToUpper(r))
-		} else {
+		default:
 			label = append(label, r)
 		}
 		previous = r
