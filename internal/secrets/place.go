@@ -102,7 +102,7 @@ func (v visit) locate(ctx context.Context, ref Ref, field string) (site, error) 
 func checkPath(field, path string) error {
 	switch {
 	case path == "":
-		return fault.Field(field, "Fill this in.")
+		return fault.Field(field, "A name or path is needed.")
 	case len(path) > maxPathBytes:
 		return fault.Field(field, "This is longer than the limit of %d bytes.", maxPathBytes)
 	case !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl):

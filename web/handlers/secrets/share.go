@@ -24,6 +24,9 @@ func (h Handlers) sharePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if len(secret.Keys) == 0 { // The secret's own page says why.
+		return respond.Redirect(w, r, view.To("secret", secret.Ref, "version", r.FormValue("version")))
+	}
 	return respond.Page(w, r, view.ShareSecret(secret))
 }
 
