@@ -4,9 +4,11 @@
 package merge
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gatehouse-desk/gatehouse/internal/docx"
 	"github.com/gatehouse-desk/gatehouse/internal/fault"
@@ -96,7 +98,8 @@ type Merge struct {
 
 	Documents []Document
 
-	fields matcher
+	fields   matcher
+	runaways atomic.Int32
 }
 
 // Document is the rows of one document.
@@ -169,6 +172,23 @@ type Checked struct {
 // Ready reports whether the document would have no tag left in it.
 func (c Checked) Ready() bool { return c.Problem == "" && len(c.Missing) == 0 }
 
+// maxRunaways bounds the time that a template with a runaway loop can take.
+const maxRunaways = 10
+
+func (m *Merge) try(data docx.Data) (missing []string, problem string) {
+	if m.runaways.Load() >= maxRunaways {
+		return nil, "Not tried, because the template's loops ran past their limit in earlier documents."
+	}
+	missing, err := m.Template.Engine.Check(data)
+	if errors.Is(err, docx.ErrRunaway) {
+		m.runaways.Add(1)
+	}
+	if err != nil {
+		return nil, fault.Message(err)
+	}
+	return missing, ""
+}
+
 // Check builds a document's data and tries the template on it.
 func (m *Merge) Check(d Document) Checked {
 	c := m.build(d)
@@ -177,10 +197,7 @@ func (m *Merge) Check(d Document) Checked {
 		return c
 	}
 	if c.Problem == "" {
-		var err error
-		if c.Missing, err = m.Template.Engine.Check(c.Data); err != nil {
-			c.Problem = fault.Message(err)
-		}
+		c.Missing, c.Problem = m.try(c.Data)
 	}
 	if d.rows[0].values != nil { // Only JSON has values below its columns.
 		c.Unused = append(c.Unused, m.Template.Engine.Unused(c.Data)...)

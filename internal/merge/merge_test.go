@@ -89,6 +89,20 @@ func TestWhatIsWrongIsNamed(t *testing.T) {
 	}
 }
 
+func TestARunawayLoopIsNotTriedOnEveryDocument(t *testing.T) {
+	engine, err := docx.Compile(compose.Document{Body: compose.Text(strings.Repeat("{{for x in l}}", 16) + strings.Repeat("{{endfor}}", 16))}.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := merge.Read([]byte(strings.Repeat(`{"l": [1, 2, 3]}`, 30)), merge.Of("T", engine), merge.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := describe(m); strings.Count(got, "grows past its limit") != 10 || strings.Count(got, "Not tried") != 20 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("name,items.0.n,items.n\nA,1,2", "{name}")
 	f.Add(`[{"items": [1], "items.0": {"n": 1}, "0": 1, "": 2}]`, "../{#}")
