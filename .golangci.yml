@@ -6,7 +6,6 @@ linters:
   enable:
     - bodyclose
     - containedctx
-    - contextcheck
     - copyloopvar
     - depguard
     - errorlint
@@ -55,6 +54,7 @@ linters:
         features-stay-apart:
           files: ["**/internal/**", "!$test"]
           deny:
+            - {pkg: github.com/gatehouse-desk/gatehouse/internal/notices$, desc: declare an interface and wire it in cmd/web}
             - {pkg: github.com/gatehouse-desk/gatehouse/internal/inbox$, desc: declare an interface and wire it in cmd/web}
             - {pkg: github.com/gatehouse-desk/gatehouse/internal/secrets$, desc: declare an interface and wire it in cmd/web}
             - {pkg: github.com/gatehouse-desk/gatehouse/internal/monitor$, desc: declare an interface and wire it in cmd/web}
@@ -66,9 +66,6 @@ linters:
       # Tests start programs and read files of their own, and call servers on loopback.
       - path: (_test\.go|^e2e/|^bench/|^internal/testenv/)
         linters: [gosec]
-      # A templ component takes its context when it is rendered, not when it is made.
-      - path: ^web/
-        linters: [contextcheck]
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -40,7 +40,7 @@ func TestEveryKindOfMessageRendersAndHistoryLoadsOnScroll(t *testing.T) {
 		`"type":"text","htmlText":"<b>Bold</b><img src=x onerror=alert(1)><a href=\"javascript:alert(1)\">trap</a>"`,
 		`"type":"text","markdownText":"*Slanted*","quotedMessage":{"type":"message","content":{"type":"text","text":"The quoted words"}}`,
 		`"type":"file","mediaUrl":"javascript:alert(1)","altText":"invoice.pdf","mediaSize":20480`,
-		`"type":"location","coordinates":{"lat":45.5,"long":-73.6},"location":{"name":"Depot","address":"1 Rue Exemple"}`,
+		`"type":"location","coordinates":{"lat":45.5,"long":-73.6},"location":{"name":"Depot","address":"1 Dock Road"}`,
 		`"type":"carousel","items":[{"title":"Tacos","description":"Two","actions":[{"type":"link","text":"Menu","uri":"https://example.com"}]},{"title":"Ramen","actions":[{"type":"share"}]}]`,
 		`"type":"list","items":[{"title":"Soup","actions":[{"_id":"a1","type":"buy","text":"Order","amount":1250,"currency":"eur"}]}]`,
 		`"type":"text","text":"[deleted]","deleted":true`,

@@ -42,6 +42,7 @@ type app struct {
 
 	// What the areas add as they are wired.
 	routes    route.Table
+	mounts    []func()                      // add to the routes, once every area is there
 	apis      map[string]http.Handler       // for --api-addr, by the path prefix that is stripped
 	issuers   map[string]keyIssuer          // for `gatehouse key`, by service
 	onStart   []func(context.Context) error // run before the server answers
@@ -66,10 +67,13 @@ func openApp(ctx context.Context, storage config.Storage, urls config.URLs, log 
 		return nil, errors.Join(err, a.close())
 	}
 	// This order is the order of the sidebar.
-	for _, wire := range []func(context.Context) error{a.wireInbox, a.wireSecrets, a.wireMonitor, a.wirePasswords, a.wireDocuments} {
+	for _, wire := range []func(context.Context) error{a.wireInbox, a.wireSecrets, a.wireMonitor, a.wirePasswords, a.wireDocuments, a.wireDesk} {
 		if err := wire(ctx); err != nil {
 			return nil, errors.Join(err, a.close())
 		}
+	}
+	for _, mount := range a.mounts {
+		mount()
 	}
 	return a, nil
 }

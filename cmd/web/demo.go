@@ -19,7 +19,7 @@ func (c demoCommand) Run(ctx context.Context, proc process) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // It is in the system's temporary folder.
+	defer os.RemoveAll(dir)
 	// Sample data must never reach a real service that the environment names.
 	proc.getenv = func(string) string { return "" }
 	server := serveCommand{Storage: config.Storage{Data: dir}, Server: c.Server}

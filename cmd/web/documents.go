@@ -51,7 +51,7 @@ func (a *app) wireDocuments(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own := builtin.New(database, apiKeys, a.log) //nolint:contextcheck // Its handlers take each request's.
+	own := builtin.New(database, apiKeys, a.log)
 	link, err := connections.Register(ctx, a.connections, docgenSpec(), connections.Driver[*documents.Backend]{
 		Builtin: own,
 		Open: func(c connections.Connection) (*documents.Backend, error) {
@@ -68,7 +68,7 @@ func (a *app) wireDocuments(ctx context.Context) error {
 	}
 	service := documents.New(documents.Config{DB: a.db, Audit: a.audit, Live: a.live, Log: a.log, Connection: link.Current})
 	link.OnChange(service.Wake)
-	handlers.Handlers{Documents: service}.Mount(&a.routes)
+	a.mounts = append(a.mounts, func() { handlers.Handlers{Documents: service}.Mount(&a.routes) })
 
 	a.documents = documentsArea{service: service}
 	a.apis["/documents"] = own

@@ -41,6 +41,7 @@ func conversationsSpec() connections.Spec {
 			{Name: "app_id", Label: "App id", Required: true, Identity: true},
 			{Name: "key_id", Label: "Key id", Required: true},
 			{Name: "secret", Label: "Key secret", Required: true, Secret: true},
+			{Name: "email_integration_id", Label: "Email integration id", Advanced: true, Help: "Lets security staff send breach notices as notifications."},
 			{Name: "auth", Label: "Authentication", Advanced: true, Choices: []connections.Choice{{Value: "basic", Label: "Basic"}, {Value: "jwt", Label: "Signed token (JWT)"}}},
 			{Name: "scope", Label: "Key scope", Advanced: true, Choices: []connections.Choice{{Value: conversations.AppScope, Label: "App"}, {Value: conversations.AccountScope, Label: "Account"}}},
 		},
@@ -69,7 +70,7 @@ func (a *app) wireInbox(ctx context.Context) error {
 		return err
 	}
 	area.service, err = inbox.Open(ctx, inbox.Deps{
-		DB: a.db, Key: key, Audit: a.audit, Jobs: a.jobs, Live: a.live, Log: a.log, Current: area.link.Current, Colleagues: a.auth.Colleagues,
+		DB: a.db, Key: key, Audit: a.audit, Jobs: a.jobs, Live: a.live, Log: a.log, Current: area.link.Current, Colleagues: a.auth.Colleagues, Others: forInbox{a},
 	})
 	if err != nil {
 		return err
@@ -79,8 +80,11 @@ func (a *app) wireInbox(ctx context.Context) error {
 	a.auth.Watch(a.releaseConversations)
 
 	pages.Inbox = area.service
-	pages.Mount(&a.routes)
-	chat.Handlers{Chat: area.chat, PublicURL: pages.PublicURL}.Mount(&a.routes)
+	a.mounts = append(a.mounts, func() {
+		pages.Documents = a.documents.service
+		pages.Mount(&a.routes)
+		chat.Handlers{Chat: area.chat, PublicURL: pages.PublicURL}.Mount(&a.routes)
+	})
 	a.onStart = append(a.onStart, a.listenToChat)
 	a.workers = append(a.workers, area.builtin.Run, area.service.Run)
 	a.onStop = append(a.onStop, area.chat.Close)
@@ -112,7 +116,7 @@ func (a *app) inboxBackend(c connections.Connection) (inbox.Backend, error) {
 		BaseURL: c.BaseURL, Transport: c.Transport, AppID: c.Settings["app_id"],
 		KeyID: c.Settings["key_id"], Secret: c.Settings["secret"], JWT: c.Settings["auth"] == "jwt", Scope: c.Settings["scope"],
 	}
-	backend := inbox.Backend{Target: a.urls.Public.String() + inboxpages.WebhookPath, Pace: vendorPace}
+	backend := inbox.Backend{Target: a.urls.Public.String() + inboxpages.WebhookPath, Pace: vendorPace, EmailIntegration: c.Settings["email_integration_id"]}
 	if c.Settings.Builtin() {
 		own := a.inbox.builtin.Keys.Own()
 		config.KeyID, config.Secret = own.ID, own.Secret

@@ -46,7 +46,7 @@ func (l *lifetime) UnmarshalText(text []byte) error {
 	if number, ok := strings.CutSuffix(string(text), "d"); ok {
 		var days uint64
 		days, err = strconv.ParseUint(number, 10, 16)
-		d = time.Duration(days) * 24 * time.Hour //nolint:gosec // It has 16 bits.
+		d = time.Duration(days) * 24 * time.Hour
 	}
 	if err != nil || d <= 0 {
 		return fmt.Errorf("%q is not a time such as 12h or 90d", text)

@@ -62,7 +62,7 @@ func (a *app) wireMonitor(ctx context.Context) error {
 		Connection: link.Current, Colleagues: a.auth.Colleagues, SiteURL: a.urls.Dashboard.String(),
 	})
 	link.OnChange(service.ConnectionChanged)
-	handlers.Handlers{Monitor: service}.Mount(&a.routes)
+	a.mounts = append(a.mounts, func() { handlers.Handlers{Monitor: service}.Mount(&a.routes) })
 
 	a.monitor = monitorArea{service: service, builtin: own}
 	a.apis["/breach"] = own

@@ -43,7 +43,7 @@ func (a *app) wirePasswords(ctx context.Context) error {
 	}
 	a.apis["/passwords"] = builtin
 	a.auth.ScreenPasswords(a.passwords.service.Screen)
-	handlers.Handlers{Passwords: a.passwords.service}.Mount(&a.routes)
+	a.mounts = append(a.mounts, func() { handlers.Handlers{Passwords: a.passwords.service}.Mount(&a.routes) })
 	return nil
 }
 

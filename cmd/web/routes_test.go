@@ -24,7 +24,7 @@ import (
 func whoMay(pattern string) string {
 	const everyone = "member agent security admin"
 	rules := map[string]string{
-		"/": everyone, "/account": everyone, "/events": everyone, "/logout": everyone,
+		"/": everyone, "/account": everyone, "/events": everyone, "/logout": everyone, "/find": everyone,
 		"/inbox": "agent admin", "/documents": "agent security admin",
 		"/secrets": "security admin", "/monitor": "security admin", "/audit": "security admin",
 		"/settings": "admin",

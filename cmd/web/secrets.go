@@ -41,7 +41,8 @@ func (a *app) wireSecrets(ctx context.Context) error {
 		return err
 	}
 	service, err := secrets.New(ctx, secrets.Config{
-		Link: link, ShareURL: a.urls.Public.String() + "/share",
+		Breached: func(ctx context.Context, value string) (bool, error) { return a.passwords.service.Breached(ctx, value) },
+		Link:     link, ShareURL: a.urls.Public.String() + "/share",
 		People: func(ctx context.Context) ([]access.Actor, error) { return a.auth.Colleagues(ctx, access.UseSecrets) },
 		DB:     a.db, Keys: a.keys, Audit: a.audit, Jobs: a.jobs, Live: a.live, Log: a.log,
 	})
@@ -51,7 +52,7 @@ func (a *app) wireSecrets(ctx context.Context) error {
 	a.secrets.service = service
 	a.auth.Watch(func(ctx context.Context, change auth.Change) { service.AccessChanged(ctx, change.UserID) })
 	a.samples = append(a.samples, a.sampleSecrets)
-	handlers.Handlers{Secrets: service}.Mount(&a.routes)
+	a.mounts = append(a.mounts, func() { handlers.Handlers{Secrets: service, Passwords: a.passwords.service}.Mount(&a.routes) })
 	return nil
 }
 

@@ -56,7 +56,7 @@ func (a *app) sites(server config.Server, p ports) ([]site, error) {
 // allRoutes puts the routes that belong to no area ahead of the areas' own.
 func (a *app) allRoutes(sessions *auth.Sessions) *route.Table {
 	var core route.Table
-	overview.Handlers{Connections: a.connections}.Mount(&core)
+	overview.Handlers{Table: &a.routes}.Mount(&core)
 	account.Handlers{Auth: a.auth, Sessions: sessions, UseFreeAPIs: a.useFreeAPIs}.Mount(&core)
 	events.Handlers{Hub: a.live, Sessions: sessions}.Mount(&core)
 	audit.Handlers{Log: a.audit}.Mount(&core)

@@ -23,6 +23,13 @@ const (
 	AllDocuments   Permission = "documents.all" // other people's batches too
 	ReadAudit      Permission = "audit.read"
 	ManageSettings Permission = "settings.manage"
+
+	// What one area does for another, without reaching into it.
+	SendSecrets     Permission = "secrets.send"
+	CheckSecrets    Permission = "secrets.check_health"
+	CheckCustomers  Permission = "monitor.check_customer"
+	SendNotices     Permission = "monitor.send_notices"
+	AttachDocuments Permission = "documents.attach"
 )
 
 // Role is a named set of permissions.
@@ -44,9 +51,9 @@ func (r Role) Grants(p Permission) bool {
 	switch p {
 	case OwnAccount, CheckPasswords:
 		return true
-	case UseInbox:
+	case UseInbox, SendSecrets, CheckCustomers, AttachDocuments:
 		return r == Agent || r == Admin
-	case UseSecrets, UseMonitor, ReadAudit:
+	case UseSecrets, UseMonitor, ReadAudit, CheckSecrets, SendNotices:
 		return r == Security || r == Admin
 	case UseDocuments:
 		return r == Agent || r == Security || r == Admin

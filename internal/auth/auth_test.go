@@ -79,7 +79,7 @@ func TestSessionsEnd(t *testing.T) {
 		reply, next := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
 		ada, err := f.User(access.With(t.Context(), f.ada.Actor()), f.ada.ID)
 		testenv.Must(t, errors.Join(err, sessions.Start(reply, from, ada)))
-		cookie := reply.Result().Cookies()[0] //nolint:bodyclose // A recorder holds nothing open.
+		cookie := reply.Result().Cookies()[0]
 		testenv.Equal(t, "Secure and HttpOnly", cookie.Secure && cookie.HttpOnly, true)
 		next.AddCookie(cookie)
 		actor, err := sessions.Identify(next, true)
@@ -100,7 +100,7 @@ func TestSessionsEnd(t *testing.T) {
 		"age":           age("expires_at = expires_at - 86400001"),
 		"a new sign-in": func(r *http.Request) { signIn(r) },
 		"signing out":   func(r *http.Request) { testenv.Must(t, sessions.End(httptest.NewRecorder(), r)) },
-		"a new password": func(r *http.Request) {
+		"a new password": func(*http.Request) {
 			testenv.Must(t, f.SetPassword(access.With(t.Context(), access.System("test")), f.ada.ID, password+"!"))
 		},
 	} {

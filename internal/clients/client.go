@@ -173,7 +173,7 @@ func (b *cappedBody) Read(p []byte) (int, error) {
 	if b.left -= int64(n); b.left < 0 {
 		return 0, ErrReplyTooLarge
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // Readers return EOF bare.
+	if err != nil && err != io.EOF {
 		err = &NetworkError{Host: b.host, Err: err}
 	}
 	return n, err

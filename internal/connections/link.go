@@ -57,7 +57,7 @@ func Register[T any](ctx context.Context, r *Registry, spec Spec, driver Driver[
 		return nil, startError(spec, locked, err)
 	}
 	prepared.activate()
-	r.areas = append(r.areas, &area{spec: spec, locked: locked, settings: prepared.settings, prepare: link.prepare})
+	r.areas = append(r.areas, &area{spec: spec, locked: locked, settings: prepared.settings, prepare: link.prepare, test: prepared.test})
 	return link, nil
 }
 

@@ -34,6 +34,10 @@ type area struct {
 	locked   bool
 	settings Settings
 	prepare  func(Settings) (candidate, error)
+
+	test    func(context.Context) (string, error) // of the connection in use
+	testing bool
+	verdict Trouble
 }
 
 // View is a connection as an admin may see it.
@@ -111,7 +115,7 @@ func (r *Registry) Save(ctx context.Context, service string, settings Settings) 
 	if err != nil {
 		return err
 	}
-	a.settings = prepared.settings
+	a.settings, a.test, a.verdict = prepared.settings, prepared.test, Trouble{}
 	prepared.activate()
 	return nil
 }

@@ -47,7 +47,7 @@ func Open(ctx context.Context, dir, name string) (*DB, error) {
 		closing: make(chan struct{}),
 		closed:  make(chan struct{}),
 	}
-	go d.commitLoop() //nolint:contextcheck // Commits outlive any one caller.
+	go d.commitLoop() //nolint:gosec // Commits outlive any one caller.
 	return d, nil
 }
 

@@ -99,16 +99,19 @@ func (ch *change) audit(ctx context.Context, verb string, t *thread, detail stri
 	return ch.s.deps.Audit.RecordIn(ctx, ch.tx, t.event(verb, detail))
 }
 
-// event names the person by our own number, which says nothing once they are erased.
-func (t *thread) event(verb, detail string) audit.Event {
-	return audit.Event{Action: "inbox." + verb, Target: "contact " + key(t.person.ID), Detail: detail}
+func (t *thread) event(verb, detail string) audit.Event { return eventAbout(t.person.ID, verb, detail) }
+
+// eventAbout names a person by our own number, which says nothing once they are erased.
+func eventAbout(personID int64, verb, detail string) audit.Event {
+	return audit.Event{Action: "inbox." + verb, Target: "contact " + key(personID), Detail: detail}
 }
 
 // add stores a row, unless its remote id or its key is already there.
 func (ch *change) add(ctx context.Context, t *thread, r *row) (added bool, err error) {
+	ch.s.protect(r)
 	result, err := ch.AddMessage(ctx, inboxdb.AddMessageParams{
 		ConversationID: t.ID, RemoteID: r.RemoteID, SendKey: r.SendKey, Kind: r.Kind, AuthorID: r.AuthorID,
-		SentAt: r.SentAt, State: r.State, FileID: r.FileID, Words: r.Words, Content: r.Content,
+		SentAt: r.SentAt, State: r.State, FileID: r.FileID, LinkID: r.LinkID, Sealed: r.Sealed, Words: r.Words, Content: r.Content,
 	})
 	if err != nil {
 		return false, err
@@ -123,9 +126,10 @@ func (ch *change) add(ctx context.Context, t *thread, r *row) (added bool, err e
 }
 
 func (ch *change) update(ctx context.Context, r row) error {
+	ch.s.protect(&r)
 	return ch.SaveMessage(ctx, inboxdb.SaveMessageParams{
 		ID: r.ID, RemoteID: r.RemoteID, SentAt: r.SentAt, State: r.State, Reason: r.Reason,
-		Attempts: r.Attempts, FileID: r.FileID, Words: r.Words, Content: r.Content,
+		Attempts: r.Attempts, FileID: r.FileID, Sealed: r.Sealed, Words: r.Words, Content: r.Content,
 	})
 }
 

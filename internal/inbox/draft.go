@@ -23,16 +23,25 @@ type Draft struct {
 	Buttons string `json:"buttons,omitempty"` // as [ParseButtons] reads them
 	Rich    string `json:"rich,omitempty"`    // a saved carousel, list, form or picture, as JSON
 	Channel string `json:"channel,omitempty"` // an integration's id
+
+	Document Attached `json:"document,omitzero"`
 }
 
 // Empty reports whether nothing has been written.
-func (d Draft) Empty() bool { return strings.TrimSpace(d.Text+d.Buttons+d.Rich) == "" }
+func (d Draft) Empty() bool {
+	return strings.TrimSpace(d.Text+d.Buttons+d.Rich+d.Document.FileID) == ""
+}
 
-// SaveDraft keeps what the actor has written as a reply or a note.
+// SaveDraft keeps what the actor has written as a reply or a note, without
+// anything in it that looks like a secret.
 func (s *Service) SaveDraft(ctx context.Context, id int64, kind Kind, draft Draft) error {
 	d, _, err := s.open(ctx, id)
 	if err != nil {
 		return err
+	}
+	draft.Text = hideTokens(draft.Text)
+	for value := findSecret(draft.Text); value != ""; value = findSecret(draft.Text) {
+		draft.Text = strings.ReplaceAll(draft.Text, value, "…") // Too short to be found again.
 	}
 	return s.write(ctx, func(ch *change) error {
 		// A save that was overtaken by its own send must not bring the text back.

@@ -108,7 +108,7 @@ func (s *Service) DeleteMessage(ctx context.Context, conversation, id int64) err
 		return cmp.Or(unlessMissing(err), fault.New(fault.Conflict, "This message cannot be deleted now."))
 	}
 	if r.RemoteID != "" {
-		if err := d.Client.DeleteMessage(ctx, t.person.RemoteID, r.RemoteID); err != nil && (api.CodeOf(err) != api.MessageNotFound || clients.Temporary(err)) {
+		if err := d.DeleteMessage(ctx, t.person.RemoteID, r.RemoteID); err != nil && (api.CodeOf(err) != api.MessageNotFound || clients.Temporary(err)) {
 			return explain(err)
 		}
 	}

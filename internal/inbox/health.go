@@ -109,7 +109,7 @@ func (s *Service) DeleteWebhook(ctx context.Context, webhookID string) error {
 		return err
 	}
 	defer ring(s.recheck)
-	return explain(d.Client.DeleteWebhook(ctx, webhookID))
+	return explain(d.DeleteWebhook(ctx, webhookID))
 }
 
 // DismissGap takes the warning about lost events away.

@@ -22,6 +22,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/jobs"
 	"github.com/gatehouse-desk/gatehouse/internal/keyring"
 	"github.com/gatehouse-desk/gatehouse/internal/live"
+	"github.com/gatehouse-desk/gatehouse/internal/ratelimit"
 )
 
 // The live topics. Each event's key is a conversation's id, where it has one.
@@ -42,6 +43,8 @@ type Backend struct {
 	// Outbox is set for a service that keeps what it could not deliver, and so
 	// loses nothing while Gatehouse is down.
 	Outbox Outbox
+	// EmailIntegration is the id of its e-mail channel, if it has one.
+	EmailIntegration string
 	// HostsFiles is set if media URLs are served by this program.
 	HostsFiles bool
 }
@@ -54,12 +57,13 @@ type Outbox interface {
 
 // Deps is what the inbox needs from the program.
 type Deps struct {
-	DB    *db.DB
-	Key   *keyring.Key
-	Audit *audit.Log
-	Jobs  *jobs.Queue
-	Live  *live.Hub
-	Log   *slog.Logger
+	DB     *db.DB
+	Key    *keyring.Key
+	Audit  *audit.Log
+	Jobs   *jobs.Queue
+	Live   *live.Hub
+	Log    *slog.Logger
+	Others Others
 	// Current returns the connection in use.
 	Current func() (id string, backend Backend)
 	// Colleagues lists the people who hold a permission.
@@ -72,7 +76,8 @@ type Service struct {
 	reads    *inboxdb.Queries
 	hook     hookState
 	presence presence
-	sending  sync.Map // the ids of conversations whose replies are going out
+	sending  sync.Map           // the ids of conversations whose replies are going out
+	checks   *ratelimit.Limiter // breach checks, by agent
 	recheck  chan struct{}
 	behind   chan struct{}
 }
@@ -80,6 +85,7 @@ type Service struct {
 // Open returns the inbox and registers its jobs. [Service.Run] does the rest.
 func Open(ctx context.Context, deps Deps) (*Service, error) {
 	s := &Service{deps: deps, reads: inboxdb.New(deps.DB), recheck: make(chan struct{}, 1), behind: make(chan struct{}, 1)}
+	s.checks = ratelimit.New(time.Minute, 10)
 	jobs.Handle(deps.Jobs, s.send)
 	jobs.Handle(deps.Jobs, s.purge)
 	deps.Jobs.Every(15*time.Second, "wake snoozed conversations", s.wakeSnoozed)

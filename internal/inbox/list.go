@@ -33,6 +33,7 @@ type Filter struct {
 	View         View
 	Tag, Channel string
 	Waiting      bool   // only those waiting for a reply, the longest first
+	Unseen       bool   // of Mentions, only the new ones
 	After        string // the [List.Next] of the page before
 }
 
@@ -84,7 +85,7 @@ func (f Filter) listing(d desk) inboxdb.Listing {
 	case Unassigned:
 		l.Assignee = new(int64(0))
 	case Mentions:
-		l.Status, l.Mentioned = "", true
+		l.Status, l.Mentioned, l.Unseen = "", true, f.Unseen
 	case SnoozedView, ClosedView:
 		l.Status = string(f.View)
 	}

@@ -82,7 +82,7 @@ func (s *Service) Notify(ctx context.Context, personID int64, notice Notice) err
 		return unlessMissing(err) // No row means that this one was already sent.
 	}
 	ctx = context.WithoutCancel(ctx)
-	remoteID, failure := d.Client.Notify(ctx, req)
+	remoteID, failure := d.Notify(ctx, req)
 	return cmp.Or(s.write(ctx, func(ch *change) error { return ch.noteSending(ctx, n, remoteID, failure) }), explain(failure))
 }
 

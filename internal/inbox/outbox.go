@@ -102,6 +102,12 @@ func (s *Service) deliver(ctx context.Context, d desk, t *thread, r row) error {
 			return err
 		}
 	}
+	if r.Sealed != nil {
+		var err error
+		if r.Content, err = s.deps.Key.Open(r.Sealed, sealPlace); err != nil {
+			return err
+		}
+	}
 	content := contentOf(r)
 	if r.FileID != 0 {
 		if err := s.upload(ctx, d, t, r.FileID, &content); err != nil {

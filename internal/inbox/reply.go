@@ -27,13 +27,18 @@ type Reply struct {
 	// Since is the [Thread.Latest] from when the agent began to write. If someone
 	// else has replied since, the reply is refused. Zero skips that check.
 	Since int64
+	// AsIs sends text that looks like a secret, which is otherwise refused.
+	AsIs bool
 }
 
 // Reply puts the text, a saved message and each file in the outbox, as
 // messages of their own.
 func (s *Service) Reply(ctx context.Context, id int64, reply Reply) error {
 	d, _, err := s.open(ctx, id)
-	if err != nil {
+	if err := cmp.Or(err, warnOfSecret(reply)); err != nil {
+		return err
+	}
+	if reply, err = s.withDocument(ctx, reply); err != nil {
 		return err
 	}
 	rows, err := s.outgoing(ctx, d.actor, reply)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
 	"github.com/gatehouse-desk/gatehouse/internal/audit"
@@ -142,14 +143,31 @@ var fieldPattern = regexp.MustCompile(`\{\{\s*([^{}|]+?)\s*(?:\|\s*([^{}]*?)\s*)
 // Fill replaces {{field}} and {{field|fallback}} with what is known of a
 // customer. A field with neither stays, for the agent to see and fill in.
 func Fill(text string, p Person, agent string) string {
-	values := map[string]string{}
-	for _, property := range p.Properties {
-		values[strings.ToLower(property.Name)] = property.Value
-	}
-	values["first_name"], values["last_name"], values["email"] = p.GivenName, p.Surname, p.Email
-	values["name"], values["agent"] = strings.TrimSpace(p.GivenName+" "+p.Surname), agent
 	return fieldPattern.ReplaceAllStringFunc(text, func(field string) string {
 		parts := fieldPattern.FindStringSubmatch(field)
-		return cmp.Or(values[strings.ToLower(parts[1])], parts[2], field)
+		return cmp.Or(Guess(parts[1], p, agent), parts[2], field)
 	})
+}
+
+// Guess returns what is known for a field such as first_name or customer.Email,
+// whatever its case and separators.
+func Guess(field string, p Person, agent string) string {
+	plain := func(name string) string {
+		return strings.NewReplacer("_", "", "-", "", " ", "", ".", "").Replace(strings.ToLower(name))
+	}
+	name := plain(field)
+	for _, owner := range []string{"", "customer", "client", "contact", "recipient", "user"} {
+		rest, ok := strings.CutPrefix(name, owner)
+		if at := slices.IndexFunc(p.Properties, func(property Property) bool { return plain(property.Name) == rest }); ok && at >= 0 {
+			return p.Properties[at].Value
+		}
+		whole := strings.TrimSpace(p.GivenName + " " + p.Surname)
+		if value := map[string]string{
+			"name": whole, "fullname": whole, "firstname": p.GivenName, "givenname": p.GivenName, "lastname": p.Surname, "surname": p.Surname,
+			"email": p.Email, "emailaddress": p.Email, "id": p.UserID,
+		}[rest]; ok && value != "" {
+			return value
+		}
+	}
+	return map[string]string{"agent": agent, "sender": agent, "date": time.Now().Format(time.DateOnly)}[name]
 }

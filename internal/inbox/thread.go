@@ -56,12 +56,14 @@ type Entry struct {
 	Content   message.Message `json:"content"`
 	Deletable bool            `json:"-"`
 	Retryable bool            `json:"-"`
+	Link      *OneTimeLink    `json:"-"`
 }
 
 func entryOf(r row) Entry {
 	e := Entry{ID: r.ID, Kind: Kind(r.Kind), At: db.Time(r.SentAt), State: State(r.State), Reason: r.Reason, Content: contentOf(r)}
 	e.Deletable = e.Kind != Event && e.State != Sending && !e.Content.Deleted && !strings.HasPrefix(r.RemoteID, eventPrefix)
-	e.Retryable = e.State == Failed && !e.Content.Deleted
+	linkLost := r.Sealed == nil && strings.Contains(e.Content.Text, hiddenToken)
+	e.Retryable = e.State == Failed && !e.Content.Deleted && !linkLost
 	return e
 }
 
@@ -105,6 +107,10 @@ func (s *Service) Thread(ctx context.Context, id int64, window Window) (Thread, 
 		entry := entryOf(r)
 		if (entry.State == Sent || entry.State == Delivered) && r.SentAt <= t.ReadAt {
 			entry.State = Seen
+		}
+		if r.LinkID != 0 && !entry.Content.Deleted {
+			link, err := s.deps.Others.Link(ctx, r.LinkID)
+			entry.Link, rowsErr = &link, cmp.Or(rowsErr, err)
 		}
 		out.Entries, out.Latest = append(out.Entries, entry), max(out.Latest, r.ID)
 	}

@@ -27,8 +27,8 @@ func Handle[T Args](q *Queue, work func(ctx context.Context, args T) error) {
 	}))
 }
 
-// Later, returned by a job, runs it again after wait without counting a failure.
+// Later is what a job returns to run again after wait, without counting a failure.
 func Later(wait time.Duration) error { return river.JobSnooze(wait) }
 
-// GiveUp, returned by a job, ends it because repeating cannot help.
+// GiveUp is what a job returns when repeating it cannot help.
 func GiveUp(err error) error { return river.JobCancel(err) }

@@ -30,8 +30,8 @@ const (
 // Args identifies one job. It is stored as JSON, and Kind must never change.
 type Args = river.JobArgs
 
-// Urgent, embedded in a job's arguments, puts it in a lane that bulk work
-// cannot fill. It is for jobs that a person is waiting on.
+// Urgent is embedded in the arguments of a job that a person is waiting on. It
+// puts the job in a lane that bulk work cannot fill.
 type Urgent struct{}
 
 // InsertOpts tells River the lane.

@@ -20,6 +20,9 @@ type Backend struct {
 	// Issuer is the token that issues each person theirs. Without one, people
 	// sign in to the service themselves.
 	Issuer string
+	// Wrapper is a token that can only wrap, for agents' one-time links. Without
+	// one, the Issuer issues such tokens.
+	Wrapper string
 	// RolePolicies are for those whom an admin has given none of their own.
 	RolePolicies map[access.Role]string
 
@@ -41,6 +44,7 @@ func Spec() connections.Spec {
 			{Name: "token", Label: "Issuing token", Secret: true, Help: "Only for issuing. It must be able to create child tokens with the policies below."},
 			{Name: "admin_policies", Label: "Policies for admins", Help: "Only for issuing; separated by commas. One person's can be changed under Secrets access."},
 			{Name: "security_policies", Label: "Policies for security staff"},
+			{Name: "wrap_token", Label: "Wrapping token", Secret: true, Advanced: true, Help: "For agents' one-time links, unless Gatehouse issues tokens. It should allow only update on sys/wrapping/wrap."},
 			{Name: "namespace", Label: "Namespace", Advanced: true, Identity: true, Help: "Where people sign in and browsing starts."},
 		},
 		Presets: []connections.Preset{
@@ -52,7 +56,7 @@ func Spec() connections.Spec {
 
 // Remote returns the backend for a connection to another service.
 func Remote(c connections.Connection) (Backend, error) {
-	backend := Backend{Client: vault.New(c.BaseURL, c.Transport).In(c.Settings["namespace"]), Name: c.BaseURL}
+	backend := Backend{Client: vault.New(c.BaseURL, c.Transport).In(c.Settings["namespace"]), Name: c.BaseURL, Wrapper: c.Settings["wrap_token"]}
 	if c.Settings["access"] != "issue" {
 		return backend, nil
 	}

@@ -50,6 +50,8 @@ type Config struct {
 	// People lists everyone who may use Secrets now.
 	People   func(context.Context) ([]access.Actor, error)
 	ShareURL string // the page that opens one-time links
+	// Breached looks a value up in the breached-password corpus, by prefix.
+	Breached func(ctx context.Context, password string) (bool, error)
 
 	DB    *db.DB
 	Keys  *keyring.Ring
@@ -78,6 +80,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	}
 	s := &Service{config: config, tokens: tokens.NewKeeper(config.DB, tokenKey), prints: printKey, attempts: ratelimit.New(time.Second, 30)}
 	jobs.Handle(config.Jobs, s.runTask)
+	jobs.Handle(config.Jobs, s.runCheck)
 	config.Jobs.Every(10*time.Second, "tend secrets tokens", s.TendTokens)
 	config.Jobs.Every(5*time.Minute, "renew the secrets connection's token", s.renewIssuer)
 	config.Jobs.Every(6*time.Hour, "forget old secrets tasks and links", s.forgetOld)
@@ -87,7 +90,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 func (s *Service) forgetOld(ctx context.Context) error {
 	before := db.Millis(time.Now().Add(-keepRecords))
 	return s.write(ctx, func(q *secretsdb.Queries) error {
-		return errors.Join(q.DeleteOldTasks(ctx, before), q.DeleteOldShares(ctx, before))
+		return errors.Join(q.DeleteOldTasks(ctx, before), q.DeleteOldShares(ctx, before), q.DeleteOldChecks(ctx, before))
 	})
 }
 

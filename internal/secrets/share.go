@@ -14,6 +14,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/db"
 	"github.com/gatehouse-desk/gatehouse/internal/fault"
 	"github.com/gatehouse-desk/gatehouse/internal/keyring"
+	"github.com/gatehouse-desk/gatehouse/internal/live"
 	"github.com/gatehouse-desk/gatehouse/internal/ratelimit"
 	"github.com/gatehouse-desk/gatehouse/internal/secrets/content"
 	"github.com/gatehouse-desk/gatehouse/internal/secrets/secretsdb"
@@ -134,6 +135,7 @@ func (s *Service) OpenShare(ctx context.Context, token string) (content.Data, er
 	if err := s.write(ctx, func(q *secretsdb.Queries) error { return q.MarkShareOpened(ctx, db.Millis(time.Now()), row.ID) }); err != nil {
 		s.config.Log.ErrorContext(ctx, "cannot mark a one-time link as opened", "link", row.ID, "error", err)
 	}
+	s.config.Live.Publish(live.Event{Topic: LinkTopic, Needs: access.SendSecrets})
 	return data, nil
 }
 

@@ -92,6 +92,8 @@ CREATE TABLE inbox_messages (
     reason          TEXT NOT NULL DEFAULT '',
     attempts        INTEGER NOT NULL DEFAULT 0,
     file_id         INTEGER NOT NULL DEFAULT 0, -- in inbox_file_chunks, until it is uploaded
+    link_id         INTEGER NOT NULL DEFAULT 0, -- of the one-time link that it carries
+    sealed          BLOB, -- the content with that link's token, encrypted, until it is sent
     words           TEXT NOT NULL, -- what search finds
     content         BLOB NOT NULL -- the API's JSON
 ) STRICT;

@@ -15,6 +15,7 @@ type Listing struct {
 	Status       string // any if empty
 	Assignee     *int64
 	Mentioned    bool
+	Unseen       bool // only mentions that the viewer has not seen
 	Tag, Channel string
 	Waiting      bool  // only those that wait, the longest first
 	AfterKey     int64 // with AfterID, the last row of the page before
@@ -50,7 +51,7 @@ func (q *Queries) List(ctx context.Context, l Listing) ([]Listed, error) {
 	and(l.Assignee != nil, "c.assignee_id = ?", l.Assignee)
 	and(l.Channel != "", "c.channel = ?", l.Channel)
 	and(l.Tag != "", "EXISTS (SELECT 1 FROM inbox_tags WHERE conversation_id = c.id AND tag = ?)", l.Tag)
-	and(l.Mentioned, "c.id IN (SELECT conversation_id FROM inbox_mentions WHERE user_id = ?)", l.Viewer)
+	and(l.Mentioned, "c.id IN (SELECT conversation_id FROM inbox_mentions WHERE user_id = ? AND seen <= ?)", l.Viewer, !l.Unseen)
 	order := "c.last_at DESC, c.id DESC"
 	and(l.AfterID != 0 && !l.Waiting, "(c.last_at, c.id) < (?, ?)", l.AfterKey, l.AfterID)
 	if l.Waiting {

@@ -1,9 +1,9 @@
 -- name: AddMessage :execresult
-INSERT INTO inbox_messages (conversation_id, remote_id, send_key, kind, author_id, sent_at, state, file_id, words, content)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING;
+INSERT INTO inbox_messages (conversation_id, remote_id, send_key, kind, author_id, sent_at, state, file_id, link_id, sealed, words, content)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING;
 
 -- name: SaveMessage :exec
-UPDATE inbox_messages SET remote_id = ?, sent_at = ?, state = ?, reason = ?, attempts = ?, file_id = ?, words = ?, content = ? WHERE id = ?;
+UPDATE inbox_messages SET remote_id = ?, sent_at = ?, state = ?, reason = ?, attempts = ?, file_id = ?, sealed = ?, words = ?, content = ? WHERE id = ?;
 
 -- name: Message :one
 SELECT * FROM inbox_messages WHERE conversation_id = ? AND id = ?;
@@ -58,3 +58,6 @@ DELETE FROM inbox_receipts WHERE connection = ? AND remote_id = ? RETURNING stat
 
 -- name: ForgetReceipts :exec
 DELETE FROM inbox_receipts WHERE created_at < ?;
+
+-- name: Receipts :many
+SELECT state, code FROM inbox_receipts WHERE connection = ? AND remote_id = ?;

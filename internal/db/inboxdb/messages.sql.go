@@ -25,8 +25,8 @@ func (q *Queries) AddChunk(ctx context.Context, fileID int64, position int64, cr
 }
 
 const addMessage = `-- name: AddMessage :execresult
-INSERT INTO inbox_messages (conversation_id, remote_id, send_key, kind, author_id, sent_at, state, file_id, words, content)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
+INSERT INTO inbox_messages (conversation_id, remote_id, send_key, kind, author_id, sent_at, state, file_id, link_id, sealed, words, content)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
 `
 
 type AddMessageParams struct {
@@ -38,6 +38,8 @@ type AddMessageParams struct {
 	SentAt         int64
 	State          string
 	FileID         int64
+	LinkID         int64
+	Sealed         []byte
 	Words          string
 	Content        []byte
 }
@@ -52,6 +54,8 @@ func (q *Queries) AddMessage(ctx context.Context, arg AddMessageParams) (sql.Res
 		arg.SentAt,
 		arg.State,
 		arg.FileID,
+		arg.LinkID,
+		arg.Sealed,
 		arg.Words,
 		arg.Content,
 	)
@@ -176,7 +180,7 @@ func (q *Queries) ForgetReceipts(ctx context.Context, createdAt int64) error {
 }
 
 const latestByOthers = `-- name: LatestByOthers :many
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND id > ? AND kind = 'agent' AND author_id != ? AND sent_at >= ? LIMIT 1
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND id > ? AND kind = 'agent' AND author_id != ? AND sent_at >= ? LIMIT 1
 `
 
 func (q *Queries) LatestByOthers(ctx context.Context, conversationID int64, iD int64, authorID int64, sentAt int64) ([]InboxMessage, error) {
@@ -205,6 +209,8 @@ func (q *Queries) LatestByOthers(ctx context.Context, conversationID int64, iD i
 			&i.Reason,
 			&i.Attempts,
 			&i.FileID,
+			&i.LinkID,
+			&i.Sealed,
 			&i.Words,
 			&i.Content,
 		); err != nil {
@@ -222,7 +228,7 @@ func (q *Queries) LatestByOthers(ctx context.Context, conversationID int64, iD i
 }
 
 const message = `-- name: Message :one
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND id = ?
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND id = ?
 `
 
 func (q *Queries) Message(ctx context.Context, conversationID int64, iD int64) (InboxMessage, error) {
@@ -240,6 +246,8 @@ func (q *Queries) Message(ctx context.Context, conversationID int64, iD int64) (
 		&i.Reason,
 		&i.Attempts,
 		&i.FileID,
+		&i.LinkID,
+		&i.Sealed,
 		&i.Words,
 		&i.Content,
 	)
@@ -247,7 +255,7 @@ func (q *Queries) Message(ctx context.Context, conversationID int64, iD int64) (
 }
 
 const messageByKey = `-- name: MessageByKey :one
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND send_key = ? AND send_key != ''
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND send_key = ? AND send_key != ''
 `
 
 func (q *Queries) MessageByKey(ctx context.Context, conversationID int64, sendKey string) (InboxMessage, error) {
@@ -265,6 +273,8 @@ func (q *Queries) MessageByKey(ctx context.Context, conversationID int64, sendKe
 		&i.Reason,
 		&i.Attempts,
 		&i.FileID,
+		&i.LinkID,
+		&i.Sealed,
 		&i.Words,
 		&i.Content,
 	)
@@ -272,7 +282,7 @@ func (q *Queries) MessageByKey(ctx context.Context, conversationID int64, sendKe
 }
 
 const messageByRemoteID = `-- name: MessageByRemoteID :one
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND remote_id = ? AND remote_id != ''
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND remote_id = ? AND remote_id != ''
 `
 
 func (q *Queries) MessageByRemoteID(ctx context.Context, conversationID int64, remoteID string) (InboxMessage, error) {
@@ -290,6 +300,8 @@ func (q *Queries) MessageByRemoteID(ctx context.Context, conversationID int64, r
 		&i.Reason,
 		&i.Attempts,
 		&i.FileID,
+		&i.LinkID,
+		&i.Sealed,
 		&i.Words,
 		&i.Content,
 	)
@@ -297,7 +309,7 @@ func (q *Queries) MessageByRemoteID(ctx context.Context, conversationID int64, r
 }
 
 const messagesBefore = `-- name: MessagesBefore :many
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND sent_at < ? ORDER BY sent_at DESC, id DESC LIMIT ?
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND sent_at < ? ORDER BY sent_at DESC, id DESC LIMIT ?
 `
 
 func (q *Queries) MessagesBefore(ctx context.Context, conversationID int64, sentAt int64, limit int64) ([]InboxMessage, error) {
@@ -321,6 +333,8 @@ func (q *Queries) MessagesBefore(ctx context.Context, conversationID int64, sent
 			&i.Reason,
 			&i.Attempts,
 			&i.FileID,
+			&i.LinkID,
+			&i.Sealed,
 			&i.Words,
 			&i.Content,
 		); err != nil {
@@ -338,7 +352,7 @@ func (q *Queries) MessagesBefore(ctx context.Context, conversationID int64, sent
 }
 
 const messagesFrom = `-- name: MessagesFrom :many
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND sent_at >= ? ORDER BY sent_at, id LIMIT ?
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND sent_at >= ? ORDER BY sent_at, id LIMIT ?
 `
 
 func (q *Queries) MessagesFrom(ctx context.Context, conversationID int64, sentAt int64, limit int64) ([]InboxMessage, error) {
@@ -362,6 +376,8 @@ func (q *Queries) MessagesFrom(ctx context.Context, conversationID int64, sentAt
 			&i.Reason,
 			&i.Attempts,
 			&i.FileID,
+			&i.LinkID,
+			&i.Sealed,
 			&i.Words,
 			&i.Content,
 		); err != nil {
@@ -378,8 +394,40 @@ func (q *Queries) MessagesFrom(ctx context.Context, conversationID int64, sentAt
 	return items, nil
 }
 
+const receipts = `-- name: Receipts :many
+SELECT state, code FROM inbox_receipts WHERE connection = ? AND remote_id = ?
+`
+
+type ReceiptsRow struct {
+	State string
+	Code  string
+}
+
+func (q *Queries) Receipts(ctx context.Context, connection string, remoteID string) ([]ReceiptsRow, error) {
+	rows, err := q.db.QueryContext(ctx, receipts, connection, remoteID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ReceiptsRow
+	for rows.Next() {
+		var i ReceiptsRow
+		if err := rows.Scan(&i.State, &i.Code); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const saveMessage = `-- name: SaveMessage :exec
-UPDATE inbox_messages SET remote_id = ?, sent_at = ?, state = ?, reason = ?, attempts = ?, file_id = ?, words = ?, content = ? WHERE id = ?
+UPDATE inbox_messages SET remote_id = ?, sent_at = ?, state = ?, reason = ?, attempts = ?, file_id = ?, sealed = ?, words = ?, content = ? WHERE id = ?
 `
 
 type SaveMessageParams struct {
@@ -389,6 +437,7 @@ type SaveMessageParams struct {
 	Reason   string
 	Attempts int64
 	FileID   int64
+	Sealed   []byte
 	Words    string
 	Content  []byte
 	ID       int64
@@ -402,6 +451,7 @@ func (q *Queries) SaveMessage(ctx context.Context, arg SaveMessageParams) error 
 		arg.Reason,
 		arg.Attempts,
 		arg.FileID,
+		arg.Sealed,
 		arg.Words,
 		arg.Content,
 		arg.ID,
@@ -442,7 +492,7 @@ func (q *Queries) TakeReceipts(ctx context.Context, connection string, remoteID 
 }
 
 const unsent = `-- name: Unsent :many
-SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, words, content FROM inbox_messages WHERE conversation_id = ? AND state = 'sending' ORDER BY id LIMIT 1
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND state = 'sending' ORDER BY id LIMIT 1
 `
 
 func (q *Queries) Unsent(ctx context.Context, conversationID int64) ([]InboxMessage, error) {
@@ -466,6 +516,8 @@ func (q *Queries) Unsent(ctx context.Context, conversationID int64) ([]InboxMess
 			&i.Reason,
 			&i.Attempts,
 			&i.FileID,
+			&i.LinkID,
+			&i.Sealed,
 			&i.Words,
 			&i.Content,
 		); err != nil {

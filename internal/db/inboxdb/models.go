@@ -54,6 +54,8 @@ type InboxMessage struct {
 	Reason         string
 	Attempts       int64
 	FileID         int64
+	LinkID         int64
+	Sealed         []byte
 	Words          string
 	Content        []byte
 }

@@ -4,6 +4,19 @@
 
 package secretsdb
 
+type SecretCheck struct {
+	ID         int64
+	Connection string
+	UserID     int64
+	Session    string
+	Namespace  string
+	Path       string
+	StaleDays  int64
+	CreatedAt  int64
+	Running    int64
+	Tally      []byte
+}
+
 type SecretShare struct {
 	ID         int64
 	Digest     string

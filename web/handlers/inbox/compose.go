@@ -3,7 +3,9 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 
@@ -17,10 +19,14 @@ import (
 	"github.com/gatehouse-desk/gatehouse/web/views/ui"
 )
 
+// secretHeader tells the composer which part of a refused reply to offer as a link.
+const secretHeader = "Gatehouse-Secret" //nolint:gosec // The name of a header.
+
 func draftOf(r *http.Request) inbox.Draft {
 	return inbox.Draft{
 		Key: r.PostFormValue("key"), Text: request.Text(r, "text"), Buttons: request.Text(r, "buttons"),
 		Rich: request.Text(r, "rich"), Channel: r.PostFormValue("via"),
+		Document: inbox.Attached{FileID: r.PostFormValue("document"), Name: r.PostFormValue("document_name")},
 	}
 }
 
@@ -28,7 +34,10 @@ func (h Handlers) reply(w http.ResponseWriter, r *http.Request) error {
 	id, idErr := request.ID(r, "id")
 	files, err := request.Attachments(r)
 	if err = cmp.Or(idErr, err); err == nil {
-		err = h.Inbox.Reply(r.Context(), id, inbox.Reply{Draft: draftOf(r), Files: files, Since: request.Int(r, "since")})
+		err = h.Inbox.Reply(r.Context(), id, inbox.Reply{Draft: draftOf(r), Files: files, Since: request.Int(r, "since"), AsIs: r.PostFormValue("as_is") != ""})
+	}
+	if secret, ok := errors.AsType[*inbox.SecretError](err); ok {
+		w.Header().Set(secretHeader, url.PathEscape(secret.Value))
 	}
 	return h.composed(w, r, id, inbox.FromAgent, err)
 }
@@ -53,6 +62,7 @@ func (h Handlers) composed(w http.ResponseWriter, r *http.Request, id int64, kin
 		return loadErr
 	}
 	d.Thread.Drafts[kind], d.Refused, d.Problem = draftOf(r), kind, fault.Message(err)
+	d.Offer = w.Header().Get(secretHeader) != ""
 	return respond.Rejected(w, r, err, func(ui.Form) templ.Component { return view.Page(d) })
 }
 

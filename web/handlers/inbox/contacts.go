@@ -148,7 +148,7 @@ func (h Handlers) export(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	respond.Download(w, "contact-"+ui.ID(id)+".json", "application/json")
-	_, err = w.Write(data)
+	_, err = w.Write(data) //nolint:gosec // JSON, as a download.
 	return err
 }
 

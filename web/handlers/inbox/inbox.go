@@ -3,6 +3,7 @@ package inbox
 
 import (
 	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/documents"
 	"github.com/gatehouse-desk/gatehouse/internal/inbox"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
@@ -15,6 +16,7 @@ const WebhookPath = "/webhooks/conversations"
 // Handlers serves the pages.
 type Handlers struct {
 	Inbox     *inbox.Service
+	Documents *documents.Service
 	PublicURL string
 }
 
@@ -23,6 +25,8 @@ func (h Handlers) Mount(t *route.Table) {
 	t.Outsiders().Post(WebhookPath, h.receive, route.MaxBody(inbox.MaxWebhook), route.Unlogged())
 	h.mountDesk(t.Staff(access.UseInbox))
 	h.mountPages(t.Staff(access.UseInbox))
+	h.mountTools(t)
+	h.mountOverview(t)
 
 	admin := t.Staff(access.ManageSettings)
 	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Webhooks", Path: "/settings/webhooks", Icon: "bolt"})

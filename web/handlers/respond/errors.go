@@ -38,7 +38,7 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, message) //nolint:gosec // Plain text, and never sniffed.
+	_, _ = io.WriteString(w, message)
 }
 
 type notesKey struct{}

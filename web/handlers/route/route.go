@@ -65,6 +65,10 @@ type Link struct {
 type Table struct {
 	Routes []Route
 	Links  []Link
+
+	Panels  []Panel
+	Steps   []Step
+	Finders []Finder
 }
 
 // Staff starts a group of routes for people who hold p.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
 	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/passwords"
 	"github.com/gatehouse-desk/gatehouse/internal/secrets"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
@@ -23,7 +24,10 @@ import (
 const maxForm = 16 << 20
 
 // Handlers serves the pages.
-type Handlers struct{ Secrets *secrets.Service }
+type Handlers struct {
+	Secrets   *secrets.Service
+	Passwords *passwords.Service
+}
 
 // Mount declares the routes.
 func (h Handlers) Mount(t *route.Table) {
@@ -50,6 +54,8 @@ func (h Handlers) Mount(t *route.Table) {
 	} {
 		staff.Post("/secrets"+path, guided(handler), route.MaxBody(maxForm))
 	}
+
+	h.mountHealth(t)
 
 	admin := t.Staff(access.ManageSettings)
 	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Secrets access", Path: "/settings/secrets", Icon: "lock"})

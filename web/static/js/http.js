@@ -5,11 +5,12 @@
 export class RequestError extends Error {
   /**
    * @param {string} message
-   * @param {number} status
+   * @param {Response} [response]
    */
-  constructor(message, status) {
+  constructor(message, response) {
     super(message);
-    this.status = status;
+    this.status = response?.status ?? 0;
+    this.headers = response?.headers ?? new Headers();
   }
 }
 
@@ -23,11 +24,11 @@ export class RequestError extends Error {
 export async function request(url, options = {}) {
   const headers = { ...options.headers, "Gatehouse-Script": options.background ? "background" : "action" };
   const response = await fetch(url, { ...options, headers }).catch(() => {
-    throw new RequestError("The server could not be reached. Check your connection and try again.", 0);
+    throw new RequestError("The server could not be reached. Check your connection and try again.");
   });
   if (response.ok) return response;
   const explained = response.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new RequestError(explained ? await response.text() : `The server answered ${response.status}.`, response.status);
+  throw new RequestError(explained ? await response.text() : `The server answered ${response.status}.`, response);
 }
 
 /**

@@ -17,14 +17,15 @@ export class Listbox {
   }
 
   /**
-   * Shows the options that hold every word of query, and returns how many.
+   * Shows the options that hold every word of query, or that the server found
+   * for it, and returns how many.
    * @param {string} query
    */
   filter(query) {
     const words = query.toLowerCase().split(/\s+/);
     for (const option of this.options()) {
       const text = option.textContent?.toLowerCase() ?? "";
-      option.hidden = !words.every((word) => text.includes(word));
+      option.hidden = !option.hasAttribute("data-found") && !words.every((word) => text.includes(word));
     }
     const shown = this.options().filter((option) => !option.hidden);
     this.select(shown[0]);

@@ -6,8 +6,6 @@ import (
 	"context"
 	"net/url"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/a-h/templ"
 
@@ -118,21 +116,3 @@ func batchBadge(b documents.Batch) templ.Component {
 }
 
 func documentCount(n int) string { return ui.Count(n, "document", "documents") }
-
-// labelOf writes a path such as customer.firstName as words.
-func labelOf(path string) string {
-	var label []rune
-	previous := ' '
-	for _, r := range strings.NewReplacer(".", " ", "_", " ").Replace(path) {
-		switch {
-		case unicode.IsUpper(r) && unicode.IsLower(previous):
-			label = append(label, ' ', unicode.ToLower(r))
-		case len(label) == 0:
-			label = append(label, unicode.ToUpper(r))
-		default:
-			label = append(label, r)
-		}
-		previous = r
-	}
-	return string(label)
-}

@@ -120,7 +120,7 @@ func Single(t documents.Template, form ui.Form, items int) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					for _, field := range t.Shape.FieldsOf("") {
-						templ_7745c5c3_Err = valueInput(form, field, field.Path, labelOf(field.Path)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = valueInput(form, field, field.Path, ui.Words(field.Path)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -155,7 +155,7 @@ func Single(t documents.Template, form ui.Form, items int) templ.Component {
 									return templ_7745c5c3_Err
 								}
 								for _, field := range fields {
-									templ_7745c5c3_Err = valueInput(form, field, t.Shape.ItemPath(field.Path, i), labelOf(strings.TrimPrefix(field.Path, list+"."))+" "+strconv.Itoa(i+1)).Render(ctx, templ_7745c5c3_Buffer)
+									templ_7745c5c3_Err = valueInput(form, field, t.Shape.ItemPath(field.Path, i), ui.Words(strings.TrimPrefix(field.Path, list+"."))+" "+strconv.Itoa(i+1)).Render(ctx, templ_7745c5c3_Buffer)
 									if templ_7745c5c3_Err != nil {
 										return templ_7745c5c3_Err
 									}
@@ -167,7 +167,7 @@ func Single(t documents.Template, form ui.Form, items int) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = ui.Card(labelOf(list), "Empty rows are left out.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Card(ui.Words(list), "Empty rows are left out.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -28,6 +28,7 @@ type Desk struct {
 
 	Refused inbox.Kind // the composer whose post was refused, and why
 	Problem string
+	Offer   bool // it looked like a secret
 
 	filters url.Values
 	query   string // the filters, ready to follow a path

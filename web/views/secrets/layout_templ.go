@@ -120,7 +120,7 @@ func top(ref secrets.Ref, current string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = ui.Tabs("Secrets", []ui.Tab{
-			tab("Mounts", ""), tab("Search", "search"), tab("One-time links", "links"), tab("Tasks", "tasks"), tab("Policies", "policies"), tab("Status", "status"),
+			tab("Mounts", ""), tab("Search", "search"), tab("Health", "health"), tab("One-time links", "links"), tab("Tasks", "tasks"), tab("Policies", "policies"), tab("Status", "status"),
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -86,3 +86,21 @@ func hashOf(text string) uint64 {
 
 // avatarTint picks one of the tints in components.css, the same for a name each time.
 func avatarTint(name string) string { return "tint-" + strconv.FormatUint(hashOf(name)%6, 10) }
+
+// Words writes a path such as customer.firstName as words.
+func Words(path string) string {
+	var label []rune
+	previous := ' '
+	for _, r := range strings.NewReplacer(".", " ", "_", " ").Replace(path) {
+		switch {
+		case unicode.IsUpper(r) && unicode.IsLower(previous):
+			label = append(label, ' ', unicode.ToLower(r))
+		case len(label) == 0:
+			label = append(label, unicode.ToUpper(r))
+		default:
+			label = append(label, r)
+		}
+		previous = r
+	}
+	return string(label)
+}

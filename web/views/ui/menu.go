@@ -19,6 +19,8 @@ const (
 	SettingsMenu
 	// PaletteMenu is the command palette alone.
 	PaletteMenu
+	// FinderMenu is where the palette asks for search results.
+	FinderMenu
 )
 
 // UnknownNumber is a count that could not be made.

@@ -6,6 +6,7 @@ import { Composer } from "../messages/composer.js";
 import { keepPlace } from "../messages/scroller.js";
 import { keepDraft } from "./drafts.js";
 import { suggestColleagues, suggestSaved } from "./suggest.js";
+import { offerTools } from "./tools.js";
 
 const entries = find("#entries", HTMLElement);
 const presence = find("#presence", HTMLElement);
@@ -43,6 +44,7 @@ suggestColleagues(noteForm);
 const reply = new Composer(replyForm);
 const note = new Composer(noteForm);
 const since = find("[name=since]", HTMLInputElement, replyForm);
+offerTools(reply);
 
 let typedAt = 0;
 let told = "";
@@ -96,7 +98,7 @@ reply.addEventListener("sent", () => {
 });
 reply.addEventListener("refused", async (event) => {
   const error = event instanceof CustomEvent && event.detail;
-  if (!(error instanceof RequestError) || error.status !== 409) return;
+  if (!(error instanceof RequestError) || error.status !== 409 || error.headers.has("Gatehouse-Secret")) return;
   // A teammate got there first. Show that, and let a second send through.
   since.value = entries.dataset.latest ?? "";
   await refresh(entries);

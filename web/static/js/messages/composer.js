@@ -42,7 +42,7 @@ export class Composer extends EventTarget {
     const body = new FormData(this.form);
     const files = [...(this.files?.all ?? [])];
     const text = this.text.value;
-    if (files.length === 0 && !["text", "buttons", "rich"].some((name) => String(body.get(name) ?? "").trim())) return;
+    if (files.length === 0 && !["text", "buttons", "rich", "document"].some((name) => String(body.get(name) ?? "").trim())) return;
     for (const file of files) body.append("files", file);
     this.form.ariaBusy = "true";
     try {

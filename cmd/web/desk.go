@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/documents"
+	"github.com/gatehouse-desk/gatehouse/internal/inbox"
+	"github.com/gatehouse-desk/gatehouse/internal/monitor"
+	"github.com/gatehouse-desk/gatehouse/internal/notices"
+	"github.com/gatehouse-desk/gatehouse/internal/secrets"
+	documentpages "github.com/gatehouse-desk/gatehouse/web/handlers/documents"
+	monitorpages "github.com/gatehouse-desk/gatehouse/web/handlers/monitor"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/settings"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+// wireDesk lets the areas work for each other. They know each other only as
+// the small interfaces that are filled in here.
+func (a *app) wireDesk(context.Context) error {
+	service := notices.New(notices.Deps{
+		Findings: noticeFindings{a.monitor.service}, Documents: noticeDocuments{a.documents.service}, Messenger: a.inbox.service,
+		Colleagues: a.auth.Colleagues, DB: a.db, Prefs: a.prefs, Audit: a.audit, Jobs: a.jobs, Live: a.live,
+	})
+	a.mounts = append(a.mounts, func() {
+		monitorpages.Handlers{Monitor: a.monitor.service}.MountDesk(&a.routes, service)
+		documentpages.Handlers{Documents: a.documents.service}.MountDesk(&a.routes)
+		settings.Handlers{Auth: a.auth, Connections: a.connections}.MountOverview(&a.routes, a.live)
+	})
+	a.routes.Step(ui.Item{Title: "Use the full password corpus", Detail: "The built-in list is small.", Path: "/settings/connections/range", Icon: "key"},
+		func(ctx context.Context) (bool, error) {
+			corpora, err := a.passwords.service.Corpora(ctx)
+			return !corpora.SHA1.Small(), err
+		})
+	a.samples = append(a.samples, func(ctx context.Context) error {
+		_, err := a.secrets.service.StartCheck(ctx, secrets.Ref{Path: "secret/"}, 365)
+		return err
+	})
+	return nil
+}
+
+// forInbox is what the other areas do for the inbox.
+type forInbox struct{ *app }
+
+func (o forInbox) MakeLink(ctx context.Context, label, text string, life time.Duration) (int64, string, error) {
+	share, err := o.secrets.service.SendText(ctx, label, text, life)
+	return share.ID, share.URL, err
+}
+
+func (o forInbox) Link(ctx context.Context, id int64) (inbox.OneTimeLink, error) {
+	share, err := o.secrets.service.SentLink(ctx, id)
+	return inbox.OneTimeLink{Opened: share.Opened, Expires: share.Expires}, err
+}
+
+func (o forInbox) Breaches(ctx context.Context, email string) ([]inbox.Breach, error) {
+	found, err := o.monitor.service.CustomerBreaches(ctx, email)
+	breaches := make([]inbox.Breach, len(found))
+	for i, b := range found {
+		breaches[i] = inbox.Breach{Title: b.Title, Date: b.BreachDate.Format(time.DateOnly), Classes: b.DataClasses}
+	}
+	return breaches, err
+}
+
+func (o forInbox) Document(ctx context.Context, fileID string) (string, []byte, error) {
+	if _, err := access.Require(ctx, access.AttachDocuments); err != nil {
+		return "", nil, err
+	}
+	return o.documents.service.Download(ctx, fileID)
+}
+
+type noticeFindings struct{ *monitor.Service }
+
+func (m noticeFindings) Notifiable(ctx context.Context, ids []int64) ([]notices.Finding, error) {
+	found, err := m.Service.Notifiable(ctx, ids)
+	findings := make([]notices.Finding, len(found))
+	for i, f := range found {
+		findings[i] = notices.Finding{ID: f.ID, Email: f.Subject, Source: f.SourceTitle, Classes: f.Classes()}
+	}
+	return findings, err
+}
+
+type noticeDocuments struct{ *documents.Service }
+
+func (d noticeDocuments) Draft(ctx context.Context, list []byte, pdf bool) (int64, error) {
+	return d.DraftFromStarter(ctx, "Breach notice", "breach findings", list, pdf, "Notice {email}")
+}
+
+func (d noticeDocuments) Outputs(ctx context.Context, id int64) ([]notices.Output, string, error) {
+	if err := d.Submit(ctx, id); err != nil {
+		return nil, "", err
+	}
+	batch, rows, err := d.Service.Outputs(ctx, id)
+	outputs := make([]notices.Output, len(rows))
+	for i, row := range rows {
+		switch row.State {
+		case documents.Done:
+			outputs[i].FileID = row.FileID
+		case documents.Failed, documents.Held, documents.Cancelled:
+			outputs[i].Failure = "The document was not made. " + cmp.Or(row.Reason, "It was cancelled.")
+		}
+	}
+	return outputs, batch.Problem, err
+}

@@ -1,0 +1,133 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/clients"
+	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+)
+
+// Others is what the other areas do for the inbox. Each checks a narrow
+// permission of its own.
+type Others interface {
+	MakeLink(ctx context.Context, label, text string, life time.Duration) (id int64, url string, err error)
+	Link(ctx context.Context, id int64) (OneTimeLink, error)
+	Breaches(ctx context.Context, email string) ([]Breach, error)
+	Document(ctx context.Context, fileID string) (name string, content []byte, err error)
+}
+
+// Breach is a breach that holds a customer's address.
+type Breach struct {
+	Title, Date string
+	Classes     []string
+}
+
+// Exposure is the result of a breach check. It is shown to the agent who asked,
+// and stored nowhere.
+type Exposure struct {
+	Email string
+	// Verified is set if the customer has written from this address, and so is
+	// known to hold it.
+	Verified bool
+	Breaches []Breach
+}
+
+// CheckBreaches looks a conversation's customer up.
+func (s *Service) CheckBreaches(ctx context.Context, id int64) (Exposure, error) {
+	_, mayErr := access.Require(ctx, access.CheckCustomers)
+	d, t, err := s.open(ctx, id)
+	if err := cmp.Or(mayErr, err); err != nil {
+		return Exposure{}, err
+	}
+	user := t.profile()
+	if user.Email == "" {
+		return Exposure{}, fault.New(fault.Invalid, "This customer has no email address to check.")
+	}
+	if wait := s.checks.Take(key(d.actor.ID)); wait > 0 {
+		return Exposure{}, fault.New(fault.RateLimited, "You have checked many addresses. Try again in %.0f seconds.", wait.Seconds()+1)
+	}
+	if err := s.deps.Audit.Record(ctx, t.event("check_breaches", "")); err != nil {
+		return Exposure{}, err
+	}
+	exposure := Exposure{Email: user.Email, Verified: slices.ContainsFunc(user.Clients, func(c api.UserClient) bool {
+		return c.Platform == "mailgun" && strings.EqualFold(c.ExternalID, user.Email)
+	})}
+	exposure.Breaches, err = s.deps.Others.Breaches(ctx, user.Email)
+	return exposure, err
+}
+
+// Attached is a generated document that goes out with a reply.
+type Attached struct {
+	FileID string `json:"file"`
+	Name   string `json:"name"`
+}
+
+// Attach adds a document to the actor's draft of a reply, in place of any other.
+func (s *Service) Attach(ctx context.Context, id int64, document Attached) error {
+	thread, err := s.Thread(ctx, id, Window{})
+	if err != nil {
+		return err
+	}
+	draft := thread.Drafts[FromAgent]
+	draft.Document = document
+	if err := s.deps.Audit.Record(ctx, eventAbout(thread.Person.ID, "attach_document", "")); err != nil {
+		return err
+	}
+	return s.SaveDraft(ctx, id, FromAgent, draft)
+}
+
+// withDocument adds the draft's document, if it has one, to the reply's files.
+func (s *Service) withDocument(ctx context.Context, reply Reply) (Reply, error) {
+	if reply.Document.FileID == "" {
+		return reply, nil
+	}
+	name, content, err := s.deps.Others.Document(ctx, reply.Document.FileID)
+	if err != nil {
+		return reply, fault.Wrap(err, fault.Unavailable, "Nothing was sent, because the document could not be fetched. %s", fault.Message(err))
+	}
+	reply.Files = append(reply.Files, message.Upload{Name: name, Content: content})
+	return reply, nil
+}
+
+// ReachesAddresses reports whether the service has a channel for e-mail.
+func (s *Service) ReachesAddresses() bool {
+	_, backend := s.deps.Current()
+	return backend.EmailIntegration != ""
+}
+
+// NotifyAddress sends a notification to an e-mail address. It never goes to a
+// chat, where anyone can claim any address. After an unsure failure it may
+// have gone out. The caller audits it.
+func (s *Service) NotifyAddress(ctx context.Context, address, text string) (id string, unsure bool, err error) {
+	d, err := s.desk(ctx, access.SendNotices)
+	if err != nil {
+		return "", false, err
+	}
+	id, err = d.Notify(ctx, api.Notification{
+		Destination: api.Address{IntegrationID: d.EmailIntegration, DestinationID: address}, Author: api.Author{Role: message.FromBusiness},
+		Message: message.Message{Type: message.Text, Text: message.Literal(clip(text, message.MaxText-100))},
+	})
+	return id, err != nil && clients.MayHaveHappened(err), explain(err)
+}
+
+// AddressDelivery returns what the channel has reported of such a notification.
+func (s *Service) AddressDelivery(ctx context.Context, id string) (delivered bool, failure string, err error) {
+	d, err := s.desk(ctx, access.SendNotices)
+	if err != nil {
+		return false, "", err
+	}
+	receipts, err := s.reads.Receipts(ctx, d.connection, id)
+	for _, receipt := range receipts {
+		if delivered = delivered || State(receipt.State) == Delivered; State(receipt.State) == Failed {
+			failure = explainFailure(receipt.Code, "")
+		}
+	}
+	return delivered, failure, err
+}

@@ -1,0 +1,121 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
+)
+
+// OneTimeLink is the state of a link that was sent. Long after its end, both
+// times are zero.
+type OneTimeLink struct{ Opened, Expires time.Time }
+
+// Secret is something to send as a one-time link.
+type Secret struct {
+	Key     string // as in [Draft]
+	Value   string
+	Message string // goes before the link
+	Life    time.Duration
+}
+
+// SendSecret puts a reply with a one-time link in the outbox.
+func (s *Service) SendSecret(ctx context.Context, id int64, secret Secret) error {
+	_, mayErr := access.Require(ctx, access.SendSecrets)
+	d, t, err := s.open(ctx, id)
+	if err := cmp.Or(mayErr, err); err != nil {
+		return err
+	}
+	text := cmp.Or(strings.TrimSpace(secret.Message), "Here is a link that can be opened once:")
+	switch {
+	case secret.Value == "":
+		return fault.New(fault.Invalid, "Enter the secret.")
+	case len(text) > message.MaxText/2:
+		return fault.New(fault.Invalid, "Keep the message under 2,000 characters.")
+	case strings.Contains(secret.Message, secret.Value):
+		return fault.New(fault.Invalid, "The message holds the secret itself. Take it out.")
+	}
+	r := row{SendKey: s.sendKey(Draft{Key: secret.Key, Text: text}, nil), Kind: string(FromAgent), AuthorID: d.actor.ID, State: string(Sending)}
+	if _, err := s.reads.MessageByKey(ctx, id, r.SendKey); err == nil {
+		return nil
+	}
+	var url string
+	if r.LinkID, url, err = s.deps.Others.MakeLink(ctx, "Sent to contact "+key(t.person.ID), secret.Value, secret.Life); err != nil {
+		return err
+	}
+	m := message.Message{Role: message.FromBusiness, Name: d.actor.Name, Type: message.Text, Text: message.Literal(text) + "\n" + url}
+	r.Words, r.Content = m.Words(), encode(m)
+	return s.edit(ctx, d.connection, id, func(ch *change, t *thread) error {
+		// The purge clears out any earlier draft that held the value.
+		return cmp.Or(ch.queue(ctx, t, d.actor, []row{r}, 0), s.deps.Jobs.Enqueue(ctx, ch.tx, purgeJob{}))
+	})
+}
+
+const (
+	hiddenToken = "/share#(hidden)"
+	sealPlace   = "unsent reply"
+)
+
+var linkToken = regexp.MustCompile(`/share(?:#|%23)[\w.-]{16,}`)
+
+func hideTokens(text string) string {
+	if !strings.Contains(text, "/share") {
+		return text
+	}
+	return linkToken.ReplaceAllLiteralString(text, hiddenToken)
+}
+
+// protect takes the tokens of one-time links out of a row, whoever wrote them.
+// A reply that has yet to go out keeps its true content, encrypted.
+func (s *Service) protect(r *row) {
+	shown := hideTokens(string(r.Content))
+	if r.RemoteID != "" || r.Kind != string(FromAgent) {
+		r.Sealed = nil
+	} else if shown != string(r.Content) {
+		r.Sealed = s.deps.Key.Seal(r.Content, sealPlace)
+	}
+	r.Words, r.Content = hideTokens(r.Words), []byte(shown)
+}
+
+// SecretError is behind the fault for a reply that looks as if it held a credential.
+type SecretError struct{ Value string }
+
+func (*SecretError) Error() string { return "the reply looks like a secret" }
+
+var (
+	knownSecret = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$)|` +
+		`\b(?:A[KS]IA[0-9A-Z]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(?:live|test)_|sk-|hv[sb]\.|AIza)[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
+	namedSecret = regexp.MustCompile(`(?i)\b(?:password|passphrase|secret|token|api[ _-]?key)(?: is:?|\s*[:=])\s*(\S{6,})`)
+	longWord    = regexp.MustCompile(`(?:^|\s)([\w+/=-]{24,})`)
+)
+
+// findSecret returns the part of text that looks like a key, token or password.
+func findSecret(text string) string {
+	if known := knownSecret.FindString(text); known != "" {
+		return known
+	}
+	for _, match := range namedSecret.FindAllStringSubmatch(text, -1) {
+		if strings.ContainsFunc(strings.TrimRight(match[1], ".,!?"), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' }) && !message.IsWebURL(match[1]) {
+			return strings.TrimRight(match[1], ".,")
+		}
+	}
+	for _, match := range longWord.FindAllStringSubmatch(text, -1) {
+		if has := func(f func(rune) bool) bool { return strings.ContainsFunc(match[1], f) }; has(unicode.IsUpper) && has(unicode.IsLower) && has(unicode.IsDigit) {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+func warnOfSecret(reply Reply) error {
+	if value := findSecret(hideTokens(reply.Text)); value != "" && !reply.AsIs {
+		return fault.Wrap(&SecretError{Value: value}, fault.Conflict, "This looks like a password, key or token, which would stay in the conversation for good. Send it as a one-time link instead.")
+	}
+	return nil
+}

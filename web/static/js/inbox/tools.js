@@ -1,0 +1,63 @@
+// What the other areas do for an agent: one-time links and the breach check.
+import { fields, find, on, randomKey } from "../dom.js";
+import { RequestError, messageOf, readHTML, request } from "../http.js";
+
+/** @param {import("../messages/composer.js").Composer} reply */
+export function offerTools(reply) {
+  const dialog = find("#send-secret", HTMLDialogElement);
+  const form = find("form", HTMLFormElement, dialog);
+  const secret = find("[name=secret]", HTMLTextAreaElement, form);
+  const words = find("[name=message]", HTMLTextAreaElement, form);
+  const offer = find("#offer", HTMLElement);
+  let suspect = "";
+  let moved = false;
+
+  function withdraw() {
+    offer.hidden = true;
+    find("input", HTMLInputElement, offer).checked = false;
+  }
+
+  reply.addEventListener("refused", (event) => {
+    const error = event instanceof CustomEvent && event.detail;
+    suspect = decodeURIComponent((error instanceof RequestError && error.headers.get("Gatehouse-Secret")) || "");
+    offer.hidden = suspect === "";
+  });
+  reply.addEventListener("sent", () => {
+    withdraw();
+    document.querySelector("#document")?.remove();
+  });
+  find("button", HTMLElement, offer).addEventListener("click", () => {
+    secret.value = suspect;
+    words.value = reply.text.value.replaceAll(suspect, "(in the link below)");
+    moved = true;
+  });
+  dialog.addEventListener("close", () => {
+    form.reset();
+    moved = false;
+    find(".problem", HTMLElement, form).textContent = "";
+  });
+
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    try {
+      await request(form.action, { method: "POST", body: fields(form) });
+    } catch (error) {
+      find(".problem", HTMLElement, form).textContent = messageOf(error);
+      return;
+    }
+    if (moved) reply.text.value = "";
+    reply.form.dispatchEvent(new Event("input")); // Sending dropped the saved draft.
+    reply.complain("");
+    withdraw();
+    find("[name=key]", HTMLInputElement, form).value = randomKey();
+    dialog.close();
+  });
+}
+
+on("submit", "form[data-breaches]", async (form, event) => {
+  event.preventDefault();
+  const result = form.nextElementSibling;
+  if (!(form instanceof HTMLFormElement) || !result) return;
+  result.textContent = "Checking…";
+  result.replaceChildren(await request(form.action, { method: "POST" }).then(readHTML).catch(messageOf));
+});
