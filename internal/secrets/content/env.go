@@ -6,9 +6,12 @@ import (
 	"strings"
 )
 
+const envKey = `[\pL\pN_][\pL\pN_.\-]*`
+
 var (
 	envBlank      = regexp.MustCompile(`^(\s+|#.*)*`)
-	envAssignment = regexp.MustCompile(`^(?:export[ \t]+)?([\pL\pN_][\pL\pN_.\-]*)[ \t]*=`)
+	envAssignment = regexp.MustCompile(`^(?:export[ \t]+)?(` + envKey + `)[ \t]*=`)
+	envName       = regexp.MustCompile(`^` + envKey + `$`)
 	envComment    = regexp.MustCompile(`[ \t]#.*`)
 	envQuoted     = regexp.MustCompile(`(?s)^(?:'[^']*'|"(?:[^"\\]|\\.)*")`)
 	envLineEnd    = regexp.MustCompile(`^[ \t]*(#.*)?(\n|$)`)
@@ -80,17 +83,20 @@ type UnfitError struct{ Key string }
 func (e *UnfitError) Error() string { return fmt.Sprintf("the key %q does not fit a .env file", e.Key) }
 
 // EnvFile writes data so that a shell can source it without running anything.
-// A value that is not a string becomes its JSON text. A shell would run a line
-// whose key is not a variable name, so such a key is an [*UnfitError].
+// A value that is not a string becomes its JSON text. A key that no .env reader
+// takes is an [*UnfitError].
+//
+// A shell would run db.pass=x as a command, but only refuses it after "export",
+// which .env readers skip. Such keys come last, since some shells stop there.
 func EnvFile(data Data) (string, error) {
-	var file strings.Builder
+	var variables, others strings.Builder
 	for _, key := range Keys(data) {
 		value := string(encode(data[key], ""))
 		if IsString(data[key]) {
 			value = Text(data[key])
 		}
 		switch {
-		case !shellName.MatchString(key) || strings.Contains(value, "\x00"):
+		case !envName.MatchString(key) || strings.Contains(value, "\x00"):
 			return "", &UnfitError{Key: key}
 		case strings.Contains(value, "'"):
 			value = `"` + envEscape.Replace(value) + `"`
@@ -99,7 +105,14 @@ func EnvFile(data Data) (string, error) {
 			// Empty quotes keep a CR from being read as part of a line end.
 			value = "'" + strings.ReplaceAll(value, "\r\n", "\r''\n") + "'"
 		}
-		file.WriteString(key + "=" + value + "\n")
+		if shellName.MatchString(key) {
+			variables.WriteString(key + "=" + value + "\n")
+		} else {
+			others.WriteString("export " + key + "=" + value + "\n")
+		}
 	}
-	return file.String(), nil
+	if others.Len() > 0 {
+		variables.WriteString("# A .env library reads the keys below. A shell refuses them, and may print their values.\n")
+	}
+	return variables.String() + others.String(), nil
 }
