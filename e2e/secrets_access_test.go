@@ -136,6 +136,13 @@ func TestSecretsTokensOnVault(t *testing.T) {
 	})
 }
 
+// startMove returns the path of the task's page.
+func startMove(client *harness.Client, from, to string) string {
+	query := "?kind=move&path=secret/" + from + "&to=secret/" + to
+	digest := regexp.MustCompile(`name="digest" value="(\w+)"`).FindStringSubmatch(client.Page("/secrets/plan" + query).Body)
+	return strings.TrimPrefix(client.Form("/secrets/tasks"+query, "digest", digest[1]).Header.Get("Location"), "/desk")
+}
+
 func TestSecretsTasksOutliveInterruptions(t *testing.T) {
 	store := vaulttest.NewVault(t, vaulttest.InMemory)
 	proxy := newStoreProxy(t, store)
@@ -160,9 +167,7 @@ func TestSecretsTasksOutliveInterruptions(t *testing.T) {
 			}
 			return false
 		})
-		query := "?kind=move&path=secret/" + from + "&to=secret/" + to
-		digest := regexp.MustCompile(`name="digest" value="(\w+)"`).FindStringSubmatch(client.Page("/secrets/plan" + query).Body)
-		task = strings.TrimPrefix(client.Form("/secrets/tasks"+query, "digest", digest[1]).Header.Get("Location"), "/desk")
+		task = startMove(client, from, to)
 		testenv.WaitFor(t, "the task to be under way", func() bool { return len(held) > 0 })
 		return task, func() { close(open) }
 	}

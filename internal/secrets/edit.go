@@ -58,6 +58,7 @@ type Review struct {
 	Clashes []string     // those that the draft would overwrite
 	Rounded []string     // keys with numbers that the service will round
 	Blind   bool         // the token may not read what it would replace
+	Patches bool         // the token may only patch, which leaves alone what it cannot read
 }
 
 // Cautions reports whether the review holds anything that the editor must accept.
@@ -67,6 +68,7 @@ func (r Review) Cautions() bool { return len(r.Rounded) > 0 || r.Blind }
 type proposal struct {
 	Review
 	before, after content.Data
+	patch         content.Data // from before to after, if the review says Patches
 	cas           int
 }
 
@@ -105,7 +107,7 @@ func (s *Service) Review(ctx context.Context, draft Draft, reveal bool) (review 
 
 // Save writes a draft and returns its version, which is 0 in KV v1.
 func (s *Service) Save(ctx context.Context, draft Draft) (version int, err error) {
-	err = s.atSecret(ctx, draft.Ref, func(here site) error {
+	err = s.inTurn(ctx, draft.Ref, func(here site) error {
 		p, err := s.propose(ctx, here, draft)
 		switch {
 		case err != nil:
@@ -116,7 +118,7 @@ func (s *Service) Save(ctx context.Context, draft Draft) (version int, err error
 			return fault.New(fault.Invalid, "Add at least one key. To remove the secret, delete it instead.")
 		}
 		err = s.change(ctx, here.event("write", ""), func() (err error) {
-			version, err = here.write(ctx, p.after, p.cas)
+			version, err = here.store(ctx, p)
 			return err
 		})
 		if errors.Is(err, vault.ErrStale) && draft.New {
@@ -158,6 +160,22 @@ func (s *Service) propose(ctx context.Context, here site, draft Draft) (proposal
 	if p.Blind = denied(err) && (!draft.New || !here.Mount.Versioned()); p.Blind {
 		p.cas = here.blindVersion(ctx)
 	}
+	if draft.New || !here.Mount.Versioned() {
+		return p, nil
+	}
+	return here.asPatch(ctx, p)
+}
+
+// asPatch turns a proposal into a patch, if that is all that the token may send.
+func (here site) asPatch(ctx context.Context, p proposal) (proposal, error) {
+	route := here.Mount.Route("data", here.Name)
+	may, err := here.may(ctx, route)
+	if err != nil || may(route, "update") || !may(route, "patch") {
+		return p, err
+	}
+	if p.patch, p.Patches = content.Patch(p.before, p.after); !p.Patches {
+		return p, fault.New(fault.Invalid, "Your token may only patch this secret, and a patch cannot store null. Use another value, or remove the key.")
+	}
 	return p, nil
 }
 
@@ -170,12 +188,16 @@ func (here site) blindVersion(ctx context.Context) int {
 	return vault.AnyVersion
 }
 
-// write stores a version. If the answer is lost, it looks whether the write arrived.
-func (here site) write(ctx context.Context, data content.Data, cas int) (int, error) {
-	written, err := here.kv.Write(ctx, here.Name, data, cas)
+// store writes a version. If the answer is lost, it looks whether the write arrived.
+func (here site) store(ctx context.Context, p proposal) (int, error) {
+	send, body := here.kv.Write, p.after
+	if p.Patches {
+		send, body = here.kv.Patch, p.patch
+	}
+	written, err := send(ctx, here.Name, body, p.cas)
 	if err != nil && clients.MayHaveHappened(err) {
 		now, readErr := here.kv.Read(ctx, here.Name, 0)
-		if readErr == nil && content.Equal(now.Data, data) && (!here.Mount.Versioned() || now.Version.Number > cas) {
+		if readErr == nil && content.Equal(now.Data, p.after) && (!here.Mount.Versioned() || now.Version.Number > p.cas) {
 			return now.Version.Number, nil
 		}
 	}

@@ -24,7 +24,7 @@ const (
 
 // Apply does something to a version.
 func (s *Service) Apply(ctx context.Context, ref Ref, verb Verb, version int) error {
-	return s.atSecret(ctx, ref, func(here site) error {
+	return s.inTurn(ctx, ref, func(here site) error {
 		var apply func() error
 		switch {
 		case verb == Erase:
@@ -49,7 +49,7 @@ func errUnversioned(here site) error {
 // RollBack writes an earlier version's values as a new one, if latest is still
 // the newest, and returns its number.
 func (s *Service) RollBack(ctx context.Context, ref Ref, version, latest int) (written int, err error) {
-	err = s.atSecret(ctx, ref, func(here site) error {
+	err = s.inTurn(ctx, ref, func(here site) error {
 		if !here.Mount.Versioned() {
 			return errUnversioned(here)
 		}
@@ -61,7 +61,7 @@ func (s *Service) RollBack(ctx context.Context, ref Ref, version, latest int) (w
 			return fault.New(fault.Conflict, "Version %d is deleted or destroyed, so it cannot be restored.", version)
 		}
 		return s.change(ctx, here.event("roll_back", versionLabel(version)), func() (err error) {
-			written, err = here.write(ctx, old.Data, max(latest, 0))
+			written, err = here.store(ctx, proposal{after: old.Data, cas: max(latest, 0)})
 			return err
 		})
 	})
@@ -89,7 +89,7 @@ func (f SettingsForm) parse() (Settings, error) {
 
 // SetMetadata replaces a secret's settings and custom metadata.
 func (s *Service) SetMetadata(ctx context.Context, ref Ref, form SettingsForm, custom map[string]string) error {
-	return s.atSecret(ctx, ref, func(here site) error {
+	return s.inTurn(ctx, ref, func(here site) error {
 		if !here.Mount.Versioned() {
 			return errUnversioned(here)
 		}

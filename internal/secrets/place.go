@@ -127,10 +127,14 @@ func checkName(field, path string) error {
 // Can is what the person's token may do at a place.
 type Can struct {
 	Read, Create, Update, Delete      bool
+	Patch                             bool
 	DeleteVersions, Undelete, Destroy bool
 	History, SetMetadata, Erase       bool
 	ReadConfig, Configure             bool
 }
+
+// Edit reports whether the token has either way to change a secret's values.
+func (c Can) Edit() bool { return c.Update || c.Patch }
 
 // can asks about the place, or for a folder about a secret in it.
 func (here site) can(ctx context.Context) (Can, error) {
@@ -146,6 +150,7 @@ func (here site) can(ctx context.Context) (Can, error) {
 	}
 	if here.Mount.Versioned() {
 		can.DeleteVersions, can.Undelete, can.Destroy = may(route("delete"), "update"), may(route("undelete"), "update"), may(route("destroy"), "update")
+		can.Patch = may(route("data"), "patch")
 		can.History, can.SetMetadata = may(route("metadata"), "read"), may(route("metadata"), "update")
 		can.ReadConfig, can.Configure = may(config, "read"), may(config, "update")
 	}

@@ -68,6 +68,7 @@ type Service struct {
 	issuing  singleflight.Group
 	prints   *keyring.Key
 	indexes  indexCache
+	turns    turns
 	attempts *ratelimit.Limiter // at opening one-time links
 }
 

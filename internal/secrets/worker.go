@@ -124,6 +124,9 @@ func (s *Service) runItem(ctx context.Context, order Order, from, to site, item 
 		From: transfer.Secret{KV: from.kv, Name: from.Name + item.Name}, To: transfer.Secret{KV: to.kv, Name: to.Name + item.Name},
 		Move: order.Kind == Move, Overwrite: order.Overwrite, Lossy: order.Lossy,
 		Progress: transfer.Progress{Base: int(item.Base), Verified: item.Verified},
+		Alone: func(ctx context.Context, f func() error) error {
+			return s.turns.take(ctx, from.At(from.Path+item.Name), f)
+		},
 		Save: func(ctx context.Context, p transfer.Progress) error {
 			return s.write(ctx, func(q *secretsdb.Queries) error {
 				return q.SetItemProgress(ctx, int64(p.Base), p.Verified, item.TaskID, item.Name)

@@ -89,6 +89,35 @@ func TestEnvFileRunsNothingWhenSourced(t *testing.T) {
 	}
 }
 
+func TestEnvFileHoldsKeysThatAreNotShellVariables(t *testing.T) {
+	want := data(`{"db.pass":"$(echo ran)","api-key":"it's","z":"set"}`)
+	file, err := content.EnvFile(want)
+	if got, readErr := read(file); err != nil || readErr != nil || !content.Equal(got, want) {
+		t.Fatalf("%q came back as %s (%v, %v)", file, content.JSON(got), err, readErr)
+	}
+	// The trace names each command that the shell runs.
+	out, _ := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-xc", file).CombinedOutput()
+	if trace := string(out); !strings.HasPrefix(trace, "+ z=set\n+ export ") || strings.Contains(trace, "not found") || strings.Contains(trace, "+ echo") {
+		t.Errorf("sourcing it gave:\n%s", out)
+	}
+}
+
+func TestPatch(t *testing.T) {
+	before := data(`{"z":null,"o":{"a":1,"b":2},"s":"x"}`)
+	for after, want := range map[string]string{
+		`{"z":null,"o":{"a":1.0,"b":2},"s":"x"}`: `{}`,
+		`{"z":null,"o":{"a":3},"s":{"n":[]}}`:    `{"o":{"a":3,"b":null},"s":{"n":[]}}`,
+		`{"o":"null"}`:                           `{"z":null,"o":"null","s":null}`,
+		`{"s":null}`:                             "",
+		`{"o":{"a":null}}`:                       "",
+		`{"s":[{"a":null}]}`:                     "",
+	} {
+		if got, ok := content.Patch(before, data(after)); ok != (want != "") || (ok && !content.Equal(got, data(want))) {
+			t.Errorf("to %s: got %s (%v), want %s", after, content.JSON(got), ok, want)
+		}
+	}
+}
+
 func FuzzEnvFileReadsBack(f *testing.F) {
 	for _, value := range awkward {
 		f.Add(value)

@@ -50,6 +50,9 @@ type Transfer struct {
 	Progress Progress
 	// Save stores progress durably.
 	Save func(context.Context, Progress) error
+	// Alone runs the last check and the erasure, keeping from the source what
+	// writers it can: the API has no conditional delete.
+	Alone func(context.Context, func() error) error
 }
 
 // Run does whatever remains of the transfer.
@@ -76,10 +79,12 @@ func (t Transfer) Run(ctx context.Context) error {
 	if err := t.Save(ctx, Progress{Base: t.Progress.Base, Verified: true}); err != nil {
 		return err
 	}
-	if err := source.unchanged(ctx, t.From); err != nil {
-		return err
-	}
-	return t.From.KV.Erase(ctx, t.From.Name)
+	return t.Alone(ctx, func() error {
+		if err := source.unchanged(ctx, t.From); err != nil {
+			return err
+		}
+		return t.From.KV.Erase(ctx, t.From.Name)
+	})
 }
 
 // carried returns the versions to write, in which nil stands for one that cannot be read.

@@ -51,6 +51,7 @@ func move(from, to vault.KV, name string) *transfer.Transfer {
 	t := &transfer.Transfer{
 		From: transfer.Secret{KV: from, Name: name}, To: transfer.Secret{KV: to, Name: name},
 		Move: true, Progress: transfer.Progress{Base: transfer.Unclaimed},
+		Alone: func(_ context.Context, f func() error) error { return f() },
 	}
 	t.Save = func(_ context.Context, progress transfer.Progress) error {
 		t.Progress = progress

@@ -546,7 +546,12 @@ func review(r secrets.Review, unsaved bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if r.Blind {
+		if r.Blind && r.Patches {
+			templ_7745c5c3_Err = ui.Notice(ui.Warn, "Your token may not read this secret. Saving sets the keys below, whatever they hold now. Its other keys stay as they are.").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if r.Blind {
 			templ_7745c5c3_Err = ui.Notice(ui.Warn, "Your token may not read this secret, so saving replaces whatever it holds with the keys below.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -177,7 +177,7 @@ func secretHeader(s secrets.Secret, current string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if s.Can.Update && !isOld(s) {
+				if s.Can.Edit() && !isOld(s) {
 					templ_7745c5c3_Err = ui.LinkButton(ui.Act{Label: "Edit", Path: To("edit", s.Ref), Icon: "edit", Style: ui.Primary}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -248,7 +248,7 @@ func secretMenu(s secrets.Secret) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if s.Can.Update {
+			if s.Can.Edit() {
 				templ_7745c5c3_Err = ui.MenuLink("Import a file", To("import", s.Ref), "upload").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
