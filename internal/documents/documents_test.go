@@ -273,3 +273,14 @@ func TestABatchAndItsFilesAreItsOwners(t *testing.T) {
 	d.check(d.Delete(d.owner(), id))
 	testenv.WaitFor(t, "the files to go", func() bool { _, err := d.direct.Folder(t.Context(), folder); return err != nil })
 }
+
+func TestTheCheckNamesHTMLBoundForAnOutsideService(t *testing.T) {
+	data := []byte("name\nAda <ada@example.com>\n<img src=x>\n1 < 2 > 0\nBo<br/>\n")
+	for builtIn, want := range map[bool]string{true: "[]", false: "[3 5]"} {
+		d := newDesk(t, builtIn)
+		draft := must(d.Draft(d.owner(), must(d.NewDraft(d.owner(), d.template.ID, "list.csv", data))))
+		if got := fmt.Sprint(draft.Report(1, false).HTMLLines); got != want {
+			t.Errorf("built in %v: lines %s, want %s", builtIn, got, want)
+		}
+	}
+}

@@ -45,6 +45,8 @@ type Draft struct {
 	*merge.Merge
 	// Refusal is what is wrong with the settings, by field.
 	Refusal error
+
+	outside bool // it goes to a service other than the built-in one
 }
 
 // NewDraft starts a batch from a template's version and CSV, XLSX or JSON
@@ -114,7 +116,7 @@ func (s *Service) Draft(ctx context.Context, id int64) (d Draft, err error) {
 		return d, err
 	}
 	data, err := s.queries.Source(ctx, id)
-	if d.Batch = batch; db.IsMissing(err) {
+	if d.Batch, d.outside = batch, !v.backend.Ordered; db.IsMissing(err) {
 		return d, ErrSubmitted
 	} else if err != nil {
 		return d, err
@@ -158,6 +160,7 @@ func (s *Service) checkOutput(ctx context.Context, v visit, batch Batch) error {
 type Report struct {
 	Ready, Incomplete, Broken int
 	WithEmpty                 int
+	HTMLLines                 []int // of the documents whose values an outside service may format
 	Page                      Page[merge.Checked]
 }
 
@@ -178,6 +181,9 @@ func (d Draft) Report(page int, flaggedOnly bool) (r Report) {
 		}
 		if len(checked.Empty) > 0 {
 			r.WithEmpty++
+		}
+		if d.outside && holdsHTML(checked.Data) {
+			r.HTMLLines = append(r.HTMLLines, checked.Line)
 		}
 		if flaggedOnly && checked.Ready() && len(checked.Empty) == 0 {
 			continue
