@@ -18,7 +18,7 @@ type Filter struct {
 	Subject  int64
 	Assignee int64
 	Scan     int64  // only what this scan found new
-	Text     string // the start of an address, or part of a source's title
+	Text     string // part of an address, from the start of a word; or part of a source's title
 	Page     int
 }
 
@@ -74,12 +74,17 @@ func (f Filter) selection(connection string, revealed bool) selection {
 	}
 	if text := strings.ToLower(f.Text); text != "" {
 		s.and(`f.id IN (
-			SELECT f.id FROM monitor_subjects a CROSS JOIN monitor_findings f ON f.subject_id = a.id
-			WHERE a.connection = ? AND a.name >= ? AND a.name < ? AND `+visible+`
+			SELECT f.id FROM monitor_subject_words(?) w CROSS JOIN monitor_subjects a ON a.id = w.rowid
+			CROSS JOIN monitor_findings f ON f.subject_id = a.id WHERE a.name LIKE ? ESCAPE '\' AND `+visible+`
 			UNION ALL SELECT f.id FROM monitor_sources s CROSS JOIN monitor_findings f ON f.source_id = s.id
-			WHERE s.connection = ? AND s.title LIKE ? ESCAPE '\')`, connection, text, text+"\U0010FFFF", connection, db.Contains(text))
+			WHERE s.connection = ? AND s.title LIKE ? ESCAPE '\')`, phrase(text), db.Contains(text), connection, db.Contains(text))
 	}
 	return s
+}
+
+// phrase is the full-text query for text's words in a row, the last perhaps unfinished.
+func phrase(text string) string {
+	return `"` + strings.NewReplacer(`"`, " ", "\x00", " ").Replace(text) + `"*`
 }
 
 // narrow adds the conditions that findings and tallies have in common.

@@ -166,6 +166,39 @@ func TestSensitiveAddressesCannotBeFoundUntilRevealed(t *testing.T) {
 	}
 }
 
+func TestSearchFindsAnAddressByAnyOfItsWords(t *testing.T) {
+	d := newDesk(t, "key")
+	d.answer("breacheddomain", `{"ada.müller+shop": ["Forum"], "müller": ["Dating"], "bo_shop": ["Spam"]}`)
+	d.scan()
+	const ada, bo = "ada.müller+shop@example.com Forum", "bo_shop@example.com Spam"
+	for text, want := range map[string][]string{
+		"ada.m": {ada}, "MÜLL": {ada}, "+shop": {ada}, "shop@example.com": {ada, bo}, "@example.": {ada, bo}, "oru": {ada},
+		"ada_m": nil, "@": nil, `" OR ada`: nil, "x\x00": nil,
+	} {
+		d.wantFindings(monitor.Filter{Text: text}, want...)
+	}
+}
+
+func TestAReportListsAllThatIsUnresolvedOfExactlyItsDomain(t *testing.T) {
+	d, ctx := newDesk(t, "key"), asAdmin(t)
+	aliases := map[string][]string{}
+	for i := range 60 {
+		aliases[fmt.Sprint("p", i)] = []string{"Forum"}
+	}
+	d.answer("breacheddomain", string(must(json.Marshal(aliases))))
+	_, err := d.WatchAddresses(ctx, "ada@example.com bo@myexample.com", nil)
+	d.settle(err)
+	d.settle(d.Triage(ctx, []int64{1}, monitor.Change{Status: monitor.Acknowledged}))
+	d.settle(d.Triage(ctx, []int64{2}, monitor.Change{Status: monitor.Resolved}))
+	r := must(d.Report(ctx, "example.com"))
+	if found := r.Unresolved; found.Total != 59 || len(found.Items) != 59 || found.Items[58].Status != monitor.Acknowledged {
+		t.Errorf("the report lists %d findings of %d", len(found.Items), found.Total)
+	}
+	if r.Watches.Total != 2 || r.Watches.Items[1].Target != "ada@example.com" {
+		t.Errorf("the report rests on %+v", r.Watches)
+	}
+}
+
 func TestAFailureIsNeverGoodNews(t *testing.T) {
 	for _, tc := range []struct {
 		route, answer string

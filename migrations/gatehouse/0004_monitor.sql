@@ -63,6 +63,15 @@ CREATE TABLE monitor_subjects (
     UNIQUE (connection, name)
 ) STRICT;
 
+-- The words of each subject's name. Subjects are never changed or deleted.
+CREATE VIRTUAL TABLE monitor_subject_words USING fts5(name, content = '', tokenize = 'ascii', columnsize = 0);
+
+-- +goose StatementBegin
+CREATE TRIGGER monitor_index_subject AFTER INSERT ON monitor_subjects BEGIN
+    INSERT INTO monitor_subject_words (rowid, name) VALUES (new.id, new.name);
+END;
+-- +goose StatementEnd
+
 -- Findings are never deleted. Connection, domain and reason repeat what the
 -- subject and source say, so that each list is one range of an index.
 CREATE TABLE monitor_findings (

@@ -105,17 +105,15 @@ func (h Handlers) overview(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h Handlers) report(w http.ResponseWriter, r *http.Request) error {
-	domain := r.FormValue("domain")
-	summary, err := h.Monitor.Summary(r.Context(), domain)
+	state, err := h.Monitor.State(r.Context()) // First, as for the overview.
 	if err != nil {
 		return err
 	}
-	watches, err := h.Monitor.Watches(r.Context(), monitor.WatchFilter{Text: domain})
+	report, err := h.Monitor.Report(r.Context(), r.FormValue("domain"))
 	if err != nil {
 		return err
 	}
-	open, err := h.Monitor.Findings(r.Context(), monitor.Filter{Domain: domain})
-	return h.page(w, r, err, func(s monitor.State) templ.Component { return view.Report(s, domain, summary, watches, open) })
+	return respond.Page(w, r, view.Report(state, report))
 }
 
 func (h Handlers) scan(w http.ResponseWriter, r *http.Request) error {

@@ -251,7 +251,7 @@ func filteredList(s monitor.State, list List) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if list.Filter.Text != "" && !s.Revealed {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"muted small\">An address is matched from its start. Its findings in sensitive breaches are left out until you reveal them.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"muted small\">A search by address leaves out sensitive breaches until you reveal them.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -581,7 +581,7 @@ func worst(sum monitor.Summary, domain string) templ.Component {
 }
 
 // Report is the exposure of one domain, or of all, laid out for paper.
-func Report(s monitor.State, domain string, sum monitor.Summary, watches monitor.Page[monitor.Watch], open monitor.Findings) templ.Component {
+func Report(s monitor.State, r monitor.Report) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -598,6 +598,7 @@ func Report(s monitor.State, domain string, sum monitor.Summary, watches monitor
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		domain, sum := r.Domain, r.Summary
 		head := meta("Breach report")
 		head.Scripts = []string{"js/monitor/print.js"}
 		scope := "Everything watched"
@@ -658,7 +659,12 @@ func Report(s monitor.State, domain string, sum monitor.Summary, watches monitor
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if sum.Total == 0 {
+			if sum.Total == 0 && domain != "" && r.Watches.Total == 0 {
+				templ_7745c5c3_Err = ui.Empty("warning", "This domain is not watched", "Nothing has been checked for it.").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if sum.Total == 0 {
 				templ_7745c5c3_Err = nothingYet(s).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -704,26 +710,33 @@ func Report(s monitor.State, domain string, sum monitor.Summary, watches monitor
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Section("Open findings", "The worst "+ui.Number(len(open.Items))+" of "+ui.Number(open.Total)+".").Render(ctx, templ_7745c5c3_Buffer)
+				if r.Unresolved.Total == 0 {
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"muted\">Every finding so far is resolved or ignored.</p>")
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				} else {
+					templ_7745c5c3_Err = ui.Section("Unresolved findings", extent(r.Unresolved, "finding", "findings")).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+					templ_7745c5c3_Err = findingsTable(r.Unresolved.Items, false).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				}
+			}
+			if r.Watches.Total > 0 {
+				templ_7745c5c3_Err = ui.Section("What was checked", extent(r.Watches, "watch", "watches")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = findingsTable(open.Items, false).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = watchTable(r.Watches.Items, false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			if watches.Total > 0 {
-				templ_7745c5c3_Err = ui.Section("What was checked", ui.Number(len(watches.Items))+" of "+ui.Count(watches.Total, "watch", "watches")+".").Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
-				templ_7745c5c3_Err = watchTable(watches.Items, false).Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
-			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "</div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -739,6 +752,15 @@ func Report(s monitor.State, domain string, sum monitor.Summary, watches monitor
 		}
 		return nil
 	})
+}
+
+// extent says whether a list of the report is whole.
+func extent[T any](list monitor.Page[T], one, many string) string {
+	all := ui.Count(list.Total, one, many) + "."
+	if len(list.Items) < list.Total {
+		return "The first " + ui.Number(len(list.Items)) + " of " + all
+	}
+	return all
 }
 
 var _ = templruntime.GeneratedTemplate
