@@ -98,8 +98,9 @@ type Merge struct {
 
 	Documents []Document
 
-	fields   matcher
-	runaways atomic.Int32
+	fields       matcher
+	decimalComma bool
+	runaways     atomic.Int32
 }
 
 // Document is the rows of one document.
@@ -198,6 +199,9 @@ func (m *Merge) Check(d Document) Checked {
 	}
 	if c.Problem == "" {
 		c.Missing, c.Problem = m.try(c.Data)
+	}
+	if c.Problem == "" && m.decimalComma {
+		c.Problem = m.unclearPoint(d)
 	}
 	if d.rows[0].values != nil { // Only JSON has values below its columns.
 		c.Unused = append(c.Unused, m.Template.Engine.Unused(c.Data)...)

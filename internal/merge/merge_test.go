@@ -124,3 +124,18 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAPointThatMayGroupThousandsIsNotCalculatedWith(t *testing.T) {
+	for data, refused := range map[string]bool{
+		"name;n\nA;980\nA;1.250": true, "name\tn\nA\t1.250 €\nB\t2,50": true,
+		"name,n\nA,1.250": false, "name;n\n1.250;1.250,00": false, "name;n\nA;0.125": false,
+	} {
+		m, err := merge.Read([]byte(data), template(t), merge.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if problem := m.Check(m.Documents[0]).Problem; refused != strings.Contains(problem, "thousands") || refused == (problem == "") {
+			t.Errorf("%q: %q", data, problem)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func readCSV(text string) (Sheet, error) {
 	if err := checkQuotes(text, delimiter); err != nil {
 		return Sheet{}, err
 	}
-	var sheet Sheet
+	sheet := Sheet{Delimiter: delimiter}
 	reader := newCSVReader(text, delimiter)
 	for {
 		cells, err := reader.Read()

@@ -39,6 +39,8 @@ type Sheet struct {
 	Names []string // every visible sheet of the workbook
 	Rows  []Row
 
+	Delimiter rune // 0 for a workbook
+
 	cells int
 }
 
