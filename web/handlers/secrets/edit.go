@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/a-h/templ"
 
@@ -71,10 +72,18 @@ func (h Handlers) edit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return reject(err)
 	}
+	if action == "reveal" { // The draft has caught up with their changes, but the conflict is what the values are shown for.
+		editor.Review.Theirs = withKeys(editor.Review.Theirs, r.PostForm["theirs"])
+		editor.Review.Clashes = withKeys(editor.Review.Clashes, r.PostForm["clash"])
+	}
 	if editor.Unsaved = action == "save"; switching && len(editor.Review.Theirs) == 0 {
 		editor.Review = nil
 	}
 	return respond.Page(w, r, view.Edit(editor, ui.Form{}))
+}
+
+func withKeys(keys, more []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(keys, more))))
 }
 
 func saved(version int) string {
