@@ -53,7 +53,7 @@ func describeCorpus(c connections.Connection, library *corpus.Library) func(pwne
 			return passwords.DescribeRemote(c.BaseURL), nil
 		}
 		info, err := library.Info(mode)
-		return passwords.Corpus{Name: info.Name, Hashes: info.Hashes, Counted: info.Counted, Imported: info.Imported}, err
+		return passwords.Corpus{Name: info.Name, Hashes: info.Hashes, Counted: info.Counted, Partial: info.Missing > 0, Imported: info.Imported}, err
 	}
 }
 
@@ -81,6 +81,10 @@ func (c importPasswords) Run(ctx context.Context, proc process) error {
 				return err
 			}
 			fmt.Fprintf(proc.stdout, "Imported %s.\n", amount)
+			if info.Missing > 0 {
+				fmt.Fprintf(proc.stderr, "Warning: the input has nothing for %s of the %s prefixes. Was its download interrupted? The checker will call this corpus incomplete.\n",
+					ui.Number(info.Missing), ui.Number(pwnedrange.Prefixes))
+			}
 		}
 		return nil
 	})

@@ -25,6 +25,7 @@ type Corpus struct {
 	Hashes   int64 // 0 if the service does not say
 	Roughly  bool  // Hashes is the service's published figure
 	Counted  bool  // whether a match says how often it was seen
+	Partial  bool  // whole ranges of hashes are missing from it
 	Imported time.Time
 	Host     string // where prefixes are passed on to; empty if they stay here
 }

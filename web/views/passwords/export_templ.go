@@ -280,7 +280,12 @@ func corpusNote(mode string, corpus passwords.Corpus) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if corpus.Small() {
+			if corpus.Partial {
+				templ_7745c5c3_Err = partialList().Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			} else if corpus.Small() {
 				templ_7745c5c3_Err = smallList().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

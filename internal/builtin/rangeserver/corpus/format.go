@@ -44,6 +44,9 @@ type Info struct {
 	Hashes   int64           `json:"hashes"`
 	Counted  bool            `json:"counted"`  // false if the source had no counts; each is then 1
 	Imported time.Time       `json:"imported"` // zero for the list that comes with Gatehouse
+	// Missing counts the prefixes that the source must have left out, as an
+	// interrupted download does.
+	Missing int `json:"missing,omitempty"`
 }
 
 // Path returns where a data folder keeps the corpus of one kind.

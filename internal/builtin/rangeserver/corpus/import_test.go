@@ -113,6 +113,24 @@ func TestMinCountAppliesAfterRepeatsAreAdded(t *testing.T) {
 	}
 }
 
+func TestACutDownloadIsNoticed(t *testing.T) {
+	var lines []string
+	for i := range 5000 {
+		lines = append(lines, fmt.Sprintf("%X:1", pwnedrange.SHA1.Sum(fmt.Sprint(i))))
+	}
+	slices.Sort(lines)
+	for percent, kept := range map[int][]string{0: lines, 50: lines[:2500], 10: slices.Concat(lines[:1000], lines[1500:])} {
+		dir, library := newLibrary(t)
+		_, err := Import(t.Context(), dir, save(t, "all.txt", strings.Join(kept, "\n")), Options{})
+		check(t, err)
+		info, err := library.Info(pwnedrange.SHA1)
+		check(t, err)
+		if got := 100 * info.Missing / pwnedrange.Prefixes; got < percent-2 || got > percent+2 || (percent == 0 && info.Missing > 0) {
+			t.Errorf("with %d%% cut out, %d prefixes are missing", percent, info.Missing)
+		}
+	}
+}
+
 func TestWordListFillsBothCorpora(t *testing.T) {
 	dir, library := newLibrary(t)
 	built, err := Import(t.Context(), dir, save(t, "words.txt", "p\xe4ssw\xf6rd\r\n spaced \r\npass\U0001F511\r\n spaced \r\n"), Options{})

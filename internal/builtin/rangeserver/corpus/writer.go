@@ -87,12 +87,31 @@ func (w *writer) fillTable(last int) {
 	}
 }
 
+// missingPrefixes adds up the runs of empty prefixes that chance cannot explain.
+// Hashes spread evenly, so a run with room for 40 is empty once in e^40 times.
+func (w *writer) missingPrefixes() (missing int) {
+	const implausible = 40
+	run := 0
+	for prefix := range pwnedrange.Prefixes + 1 {
+		if at := w.table[8*prefix:]; prefix < pwnedrange.Prefixes && bytes.Equal(at[:8], at[8:16]) {
+			run++
+			continue
+		}
+		if int64(run)*w.info.Hashes > implausible*pwnedrange.Prefixes {
+			missing += run
+		}
+		run = 0
+	}
+	return missing
+}
+
 // finish completes the file and makes it durable.
 func (w *writer) finish() (Info, error) {
 	if err := errors.Join(w.writePending(), w.records.Flush()); err != nil {
 		return Info{}, err
 	}
 	w.fillTable(pwnedrange.Prefixes)
+	w.info.Missing = w.missingPrefixes()
 	header, err := encodeHeader(w.info)
 	if err != nil {
 		return Info{}, err
