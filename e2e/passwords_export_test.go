@@ -13,6 +13,7 @@ import (
 )
 
 func TestPasswordExportIsCheckedInTheBrowser(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	const awkward, strong = `a,"b"\c`, "vq7-never-leaked-anywhere"
 	importCorpus(t, server, pwnedrange.SHA1, map[string]int{awkward: 1200, "trustno1": 7})

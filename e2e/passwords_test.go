@@ -75,6 +75,7 @@ func checkPassword(page *harness.Page, password, verdict string) {
 }
 
 func TestPasswordIsCheckedWithoutLeavingTheBrowser(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{Args: []string{"--log-level", "debug"}})
 	page := suite.SignIn(t, server, server.AddUser("Mia", "member"))
 	wire := tap(page)
@@ -122,6 +123,7 @@ func TestPasswordIsCheckedWithoutLeavingTheBrowser(t *testing.T) {
 }
 
 func TestPasswordCheckerForVisitorsOnPlainHTTP(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	visitor, admin := server.Client(""), server.Client(server.AddUser("Ada", "admin"))
 	if page, lookup := visitor.Page("/passwords"), visitor.Page("/passwords/range/E68E1"); page.Status != 303 || lookup.Status != 401 {
@@ -162,6 +164,7 @@ func TestPasswordCheckerForVisitorsOnPlainHTTP(t *testing.T) {
 }
 
 func TestPasswordCannotBeSubmittedWhenScriptIsBroken(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	page := suite.SignIn(t, server, server.AddUser("Mia", "member"))
 	page.Tolerate("ERR_FAILED")
@@ -176,6 +179,7 @@ func TestPasswordCannotBeSubmittedWhenScriptIsBroken(t *testing.T) {
 }
 
 func TestOwnPasswordsAreScreened(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	mia := server.Client(server.AddUser("Mia", "member"))
 	importCorpus(t, server, pwnedrange.SHA1, map[string]int{"correct horse battery staple": 400})
@@ -185,7 +189,23 @@ func TestOwnPasswordsAreScreened(t *testing.T) {
 	}
 }
 
+func TestAnIncompleteCorpusGivesNoGoodNews(t *testing.T) {
+	t.Parallel()
+	server, firstHalf := suite.Start(t, harness.Options{}), map[string]int{}
+	for i := range 400 {
+		if password := fmt.Sprint(i); pwnedrange.SHA1.Sum(password)[0] < 0x80 {
+			firstHalf[password] = 1
+		}
+	}
+	importCorpus(t, server, pwnedrange.SHA1, firstHalf)
+	ada := server.Client(server.AddUser("Ada", "admin"))
+	expectBody(t, ada.Page("/passwords"), "Not found in an incomplete list")
+	expectBody(t, ada.Page("/passwords/export"), "Part of that list is missing")
+	expectBody(t, ada.Page("/settings/passwords"), "incomplete")
+}
+
 func TestPasswordsUseAConnectedService(t *testing.T) {
+	t.Parallel()
 	mirror, server := suite.Start(t, harness.Options{}), suite.Start(t, harness.Options{})
 	importCorpus(t, mirror, pwnedrange.SHA1, map[string]int{"trustno1": 77})
 	ada := server.Client(server.AddUser("Ada", "admin"))

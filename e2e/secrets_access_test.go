@@ -71,6 +71,7 @@ func TestSecretsFollowEachPersonsPolicies(t *testing.T) {
 }
 
 func TestSecretIsNotShownWithoutAnAuditEntry(t *testing.T) {
+	t.Parallel()
 	d := builtinDesk(t)
 	d.put("app", `{"k":"the value"}`, `{"k":"another"}`)
 	sam := d.Client(d.AddUser("Sam", "security"))
@@ -97,6 +98,7 @@ func TestSecretIsNotShownWithoutAnAuditEntry(t *testing.T) {
 }
 
 func TestSecretsTokensOnVault(t *testing.T) {
+	t.Parallel()
 	store := vaulttest.NewVault(t, vaulttest.InMemory)
 	harness.Must(t, store.Root().SetPolicy(t.Context(), "all", everything))
 
@@ -144,6 +146,7 @@ func startMove(client *harness.Client, from, to string) string {
 }
 
 func TestSecretsTasksOutliveInterruptions(t *testing.T) {
+	t.Parallel()
 	store := vaulttest.NewVault(t, vaulttest.InMemory)
 	proxy := newStoreProxy(t, store)
 	d := deskAt(t, store, proxy.URL)
@@ -209,6 +212,7 @@ func TestSecretsTasksOutliveInterruptions(t *testing.T) {
 }
 
 func TestSecretsServiceStatusesAreExplained(t *testing.T) {
+	t.Parallel()
 	store := vaulttest.NewBuiltin(t).Store
 	proxy := newStoreProxy(t, store)
 	d := deskAt(t, store, proxy.URL)

@@ -44,6 +44,7 @@ func TestSecretIsEditedWithOnlyPatch(t *testing.T) {
 }
 
 func TestSecretEditDuringAMoveIsNotLost(t *testing.T) {
+	t.Parallel()
 	store := vaulttest.NewBuiltin(t).Store
 	proxy := newStoreProxy(t, store)
 	d := deskAt(t, store, proxy.URL)

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/playwright-community/playwright-go"
+
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/vaultserver/vaulttest"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
@@ -33,8 +35,13 @@ type secretsDesk struct {
 // onEachStore runs test on the built-in store, where people are issued tokens,
 // and on a real Vault, where they sign in.
 func onEachStore(t *testing.T, test func(*testing.T, secretsDesk)) {
-	t.Run("built-in", func(t *testing.T) { test(t, builtinDesk(t)) })
+	t.Parallel()
+	t.Run("built-in", func(t *testing.T) {
+		t.Parallel()
+		test(t, builtinDesk(t))
+	})
 	t.Run("vault", func(t *testing.T) {
+		t.Parallel()
 		store := vaulttest.NewVault(t, vaulttest.InMemory)
 		test(t, deskAt(t, store, store.URL))
 	})
@@ -64,13 +71,17 @@ func (d secretsDesk) enrol(name, rules string) (email string) {
 	return email
 }
 
-// browser enrols ada, who may do everything, and opens the area's first page for her.
+// browser enrols ada, who may do everything, and opens the area's first page for
+// her. She signs in without the forms, which have tests of their own.
 func (d secretsDesk) browser() *harness.Page {
-	page := suite.SignIn(d.t, d.Server, d.enrol("ada", everything))
-	page.Go("/secrets")
-	if !d.builtin {
-		signInToStore(page)
+	d.enrol("ada", everything)
+	site, err := url.Parse(d.URL + "/")
+	harness.Must(d.t, err)
+	var state playwright.OptionalStorageState
+	for _, cookie := range d.session("ada").Jar.Cookies(site) {
+		state.Cookies = append(state.Cookies, playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, URL: new(site.String())})
 	}
+	page := suite.VisitWith(d.t, d.Server, "/secrets", playwright.BrowserNewContextOptions{StorageState: &state})
 	page.See("secret/")
 	return page
 }

@@ -142,6 +142,7 @@ func TestSecretEditsLoseNothing(t *testing.T) {
 		page.See("someone else changed mine, theirs")
 		page.Push("Show values")
 		page.See("typed by them")
+		page.See("You both changed mine.")
 		d.shot(page, "conflict")
 		page.Push("Save")
 		page.See("Saved as version 4.")
@@ -330,6 +331,7 @@ func TestSecretEditSurvivesAnExpiredToken(t *testing.T) {
 }
 
 func TestSecretsAreManagedWithoutScript(t *testing.T) {
+	t.Parallel()
 	d := builtinDesk(t)
 	page := suite.VisitWith(t, d.Server, "/login", playwright.BrowserNewContextOptions{JavaScriptEnabled: new(false)})
 	page.SignIn(d.AddUser("Ada", "admin"), harness.Password)
