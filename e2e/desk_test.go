@@ -275,7 +275,7 @@ func TestAgentAttachesADocumentMadeFromTheProfile(t *testing.T) {
 
 func notifyAll(page *harness.Page, delivery string) {
 	page.Go("/monitor/findings")
-	page.See("of 3 findings")
+	page.See("1–3 of 3")
 	page.Must(page.Locator("[data-select-all]").Check())
 	page.Push("Notify people")
 	page.See("1 finding is about a supplier or a sensitive breach")

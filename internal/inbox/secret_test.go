@@ -31,7 +31,7 @@ func TestOnlyRepliesThatLookLikeSecretsAreHeld(t *testing.T) {
 func TestPastedLinkGoesOutWholeButIsKeptWithoutItsToken(t *testing.T) {
 	d := newTalk(t)
 	const link = "https://desk.example/share#hvs.0123456789abcdefghij"
-	d.reply(link)
+	must(t, d.Reply(d.ada(), 1, inbox.Reply{Draft: inbox.Draft{Text: link}}))
 	d.await("Help | https://desk.example/share#(hidden) (sent)")
 	testenv.Equal(t, "received", strings.Join(d.received(), ""), link)
 	testenv.Equal(t, "the token on disk", d.onDisk("0123456789abcdefghij"), false)
