@@ -4,10 +4,19 @@ SQLC := $(TOOLS)/sqlc-v1.31.1/sqlc
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 export GATEHOUSE_TEST_TOOLS := $(TOOLS)
 
-.PHONY: build run demo test test-setup lint generate bench
+PREFIX ?= /usr/local
+
+.PHONY: build install dist run demo test test-setup lint generate bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/gatehouse ./cmd/web
+
+install: build
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install -m 755 bin/gatehouse $(DESTDIR)$(PREFIX)/bin/gatehouse
+
+dist:
+	packaging/dist
 
 run: build
 	bin/gatehouse serve

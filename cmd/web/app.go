@@ -12,6 +12,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/access"
 	"github.com/gatehouse-desk/gatehouse/internal/audit"
 	"github.com/gatehouse-desk/gatehouse/internal/auth"
+	"github.com/gatehouse-desk/gatehouse/internal/auth/twostep"
 	"github.com/gatehouse-desk/gatehouse/internal/config"
 	"github.com/gatehouse-desk/gatehouse/internal/connections"
 	"github.com/gatehouse-desk/gatehouse/internal/db"
@@ -19,7 +20,9 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/keyring"
 	"github.com/gatehouse-desk/gatehouse/internal/live"
 	"github.com/gatehouse-desk/gatehouse/internal/logging"
+	"github.com/gatehouse-desk/gatehouse/internal/notices"
 	"github.com/gatehouse-desk/gatehouse/internal/prefs"
+	"github.com/gatehouse-desk/gatehouse/internal/upkeep"
 	"github.com/gatehouse-desk/gatehouse/migrations"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
 )
@@ -39,6 +42,10 @@ type app struct {
 	live        *live.Hub
 	auth        *auth.Service
 	connections *connections.Registry
+	twoStep     *twostep.Service
+	upkeep      *upkeep.Service
+	notices     *notices.Service
+	databases   []*db.DB
 
 	// What the areas add as they are wired.
 	routes    route.Table
@@ -67,7 +74,7 @@ func openApp(ctx context.Context, storage config.Storage, urls config.URLs, log 
 		return nil, errors.Join(err, a.close())
 	}
 	// This order is the order of the sidebar.
-	for _, wire := range []func(context.Context) error{a.wireInbox, a.wireSecrets, a.wireMonitor, a.wirePasswords, a.wireDocuments, a.wireDesk} {
+	for _, wire := range []func(context.Context) error{a.wireInbox, a.wireSecrets, a.wireMonitor, a.wirePasswords, a.wireDocuments, a.wireDesk, a.wireUpkeep} {
 		if err := wire(ctx); err != nil {
 			return nil, errors.Join(err, a.close())
 		}
@@ -105,14 +112,16 @@ func (a *app) openCore(ctx context.Context, storage config.Storage, proc process
 	a.auth = auth.New(a.db, a.audit)
 	a.auth.Watch(func(_ context.Context, change auth.Change) { a.live.Drop(change.UserID) })
 	a.onStop = append(a.onStop, a.live.Close)
-	return nil
+	authenticators, err := a.keys.Key(ctx, "authenticators")
+	a.twoStep = twostep.New(a.db, authenticators, a.prefs, a.audit)
+	return err
 }
 
 // openDB opens a database in the data folder, to be closed with the app.
 func (a *app) openDB(ctx context.Context, name string) (*db.DB, error) {
 	database, err := db.Open(ctx, a.dir, name)
 	if err == nil {
-		a.closers = append(a.closers, database.Close)
+		a.databases, a.closers = append(a.databases, database), append(a.closers, database.Close)
 	}
 	return database, err
 }

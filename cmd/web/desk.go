@@ -20,12 +20,12 @@ import (
 // wireDesk lets the areas work for each other. They know each other only as
 // the small interfaces that are filled in here.
 func (a *app) wireDesk(context.Context) error {
-	service := notices.New(notices.Deps{
+	a.notices = notices.New(notices.Deps{
 		Findings: noticeFindings{a.monitor.service}, Documents: noticeDocuments{a.documents.service}, Messenger: a.inbox.service,
 		Colleagues: a.auth.Colleagues, DB: a.db, Prefs: a.prefs, Audit: a.audit, Jobs: a.jobs, Live: a.live,
 	})
 	a.mounts = append(a.mounts, func() {
-		monitorpages.Handlers{Monitor: a.monitor.service}.MountDesk(&a.routes, service)
+		monitorpages.Handlers{Monitor: a.monitor.service}.MountDesk(&a.routes, a.notices)
 		documentpages.Handlers{Documents: a.documents.service}.MountDesk(&a.routes)
 		settings.Handlers{Auth: a.auth, Connections: a.connections}.MountOverview(&a.routes, a.live)
 	})

@@ -10,17 +10,26 @@ import (
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/config"
+	"github.com/gatehouse-desk/gatehouse/internal/secure"
 )
 
 // drainTimeout is how long requests in flight get at shutdown.
 const drainTimeout = 10 * time.Second
 
 // ports are the open listeners; those that were not asked for are nil.
-type ports struct{ dashboard, public, api net.Listener }
+type ports struct{ dashboard, public, api, metrics, redirect net.Listener }
 
 // listen opens the ports first of all, so that a busy one is reported before
 // anything is migrated. It writes the chosen number over a port of 0.
 func listen(ctx context.Context, settings *config.Server) (p ports, err error) {
+	wrap := func(plain net.Listener) net.Listener { return plain }
+	if settings.TLS() {
+		tls, err := secure.Config(settings.TLSCert, settings.TLSKey)
+		if err != nil {
+			return p, fmt.Errorf("--tls-cert and --tls-key cannot be used: %w", err)
+		}
+		wrap = func(plain net.Listener) net.Listener { return secure.Listener(plain, tls) }
+	}
 	open := func(flag string, addr *string) net.Listener {
 		if *addr == "" || err != nil {
 			return nil
@@ -34,11 +43,13 @@ func listen(ctx context.Context, settings *config.Server) (p ports, err error) {
 			_, port, _ = net.SplitHostPort(listener.Addr().String())
 			*addr = net.JoinHostPort(host, port)
 		}
-		return listener
+		return wrap(listener)
 	}
 	p.dashboard = open("--addr", &settings.Addr)
 	p.public = open("--public-addr", &settings.PublicAddr)
 	p.api = open("--api-addr", &settings.APIAddr)
+	p.metrics = open("--metrics-addr", &settings.MetricsAddr)
+	p.redirect = open("--redirect-addr", &settings.RedirectAddr)
 	if err != nil {
 		p.close()
 	}
@@ -46,7 +57,7 @@ func listen(ctx context.Context, settings *config.Server) (p ports, err error) {
 }
 
 func (p ports) close() {
-	for _, listener := range []net.Listener{p.dashboard, p.public, p.api} {
+	for _, listener := range []net.Listener{p.dashboard, p.public, p.api, p.metrics, p.redirect} {
 		if listener != nil {
 			_ = listener.Close() // Its server has usually closed it already.
 		}
@@ -57,6 +68,7 @@ func (p ports) close() {
 type site struct {
 	listener net.Listener
 	handler  http.Handler
+	host     string // where plain HTTP is sent under TLS; if empty, the host that it asked for
 }
 
 // serve answers requests until ctx ends, and then lets those in flight finish.

@@ -52,14 +52,13 @@ func openSite(t *testing.T) testSite {
 	a, err := openApp(ctx, config.Storage{Data: t.TempDir()}, urls, slog.New(slog.DiscardHandler), process{getenv: func(string) string { return "" }})
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, a.close()) })
-	sessions := a.auth.Sessions(auth.SessionRules{Idle: time.Hour, Lifetime: time.Hour, URL: urls.Dashboard})
-	s := testSite{app: a, cookies: map[access.Role]*http.Cookie{}, Site: handlers.Site{
-		URL: urls.Dashboard, Audiences: []route.Audience{route.Staff, route.Anyone, route.Outsiders}, Table: a.allRoutes(sessions), Sessions: sessions, Log: a.log,
-	}}
+	s := testSite{app: a, cookies: map[access.Role]*http.Cookie{}}
+	s.Site, err = a.dashboard(config.Server{SessionIdle: time.Hour, SessionLifetime: time.Hour})
+	testenv.Must(t, err)
 	for _, role := range access.Roles() {
 		user, err := a.auth.Add(ctx, auth.Profile{Email: string(role) + "@example.com", Roles: []string{string(role)}}, "lantern orchard tuesday")
 		reply := httptest.NewRecorder()
-		testenv.Must(t, errors.Join(err, sessions.Start(reply, httptest.NewRequest(http.MethodPost, "/", nil), user)))
+		testenv.Must(t, errors.Join(err, s.Sessions.Start(reply, httptest.NewRequest(http.MethodPost, "/", nil), user)))
 		s.cookies[role], err = http.ParseSetCookie(reply.Header().Get("Set-Cookie"))
 		testenv.Must(t, err)
 	}

@@ -71,8 +71,16 @@ func (a *app) run(ctx context.Context, sites []site, started func(context.Contex
 		group.Go(func() error { return s.serve(running, a) })
 	}
 	for _, work := range append(a.workers, a.jobs.Run) {
-		group.Go(func() error { return work(system) })
+		group.Go(func() error {
+			select {
+			case <-a.upkeep.Released():
+				return work(system)
+			case <-system.Done():
+				return nil
+			}
+		})
 	}
+	group.Go(func() error { return a.logAuditHead(system) })
 	group.Go(func() error { return started(system, a) })
 	if err := group.Wait(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
 		return err

@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/auth"
+	"github.com/gatehouse-desk/gatehouse/internal/auth/sso"
+	"github.com/gatehouse-desk/gatehouse/internal/clients"
 	"github.com/gatehouse-desk/gatehouse/internal/config"
 	"github.com/gatehouse-desk/gatehouse/internal/connections"
+	"github.com/gatehouse-desk/gatehouse/internal/secure"
 	"github.com/gatehouse-desk/gatehouse/web/handlers"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/account"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/audit"
@@ -22,19 +25,16 @@ import (
 
 // sites shares the routes out among the listeners.
 func (a *app) sites(server config.Server, p ports) ([]site, error) {
-	proxies, err := server.Proxies()
+	dashboard, err := a.dashboard(server)
 	if err != nil {
 		return nil, err
 	}
-	sessions := a.auth.Sessions(auth.SessionRules{Idle: server.SessionIdle, Lifetime: server.SessionLifetime, URL: a.urls.Dashboard})
-	a.jobs.Every(5*time.Minute, "sweep sessions", sessions.Sweep)
-	dashboard := handlers.Site{
-		URL: a.urls.Dashboard, Audiences: []route.Audience{route.Staff, route.Anyone, route.Outsiders},
-		Table: a.allRoutes(sessions), Sessions: sessions, Proxies: proxies, Log: a.log,
-		Ready: func(ctx context.Context) error { return a.db.Writer().PingContext(ctx) },
-	}
-
 	var sites []site
+	if p.metrics != nil {
+		registry := a.newMetrics()
+		dashboard.Observe = registry.Observe
+		sites = append(sites, site{listener: p.metrics, handler: registry.Handler()})
+	}
 	if p.public != nil {
 		public := dashboard
 		public.URL, public.Audiences = a.urls.Public, []route.Audience{route.Outsiders}
@@ -43,25 +43,58 @@ func (a *app) sites(server config.Server, p ports) ([]site, error) {
 		if err != nil {
 			return nil, err
 		}
-		sites = append(sites, site{p.public, handler})
+		sites = append(sites, site{p.public, handler, a.urls.Public.Host})
 	}
 	if p.api != nil {
 		a.log.Info("offering the built-in services", "addr", server.APIAddr)
-		sites = append(sites, site{p.api, http.HandlerFunc(a.serveAPI)})
+		sites = append(sites, site{listener: p.api, handler: http.HandlerFunc(a.serveAPI)})
+	}
+	if p.redirect != nil {
+		sites = append(sites, site{p.redirect, http.NotFoundHandler(), a.urls.Public.Host})
 	}
 	handler, err := dashboard.Handler()
-	return append(sites, site{p.dashboard, handler}), err
+	sites = append(sites, site{p.dashboard, handler, a.urls.Dashboard.Host})
+	for i, s := range sites {
+		if server.TLS() {
+			sites[i].handler = secure.Redirect(s.host, s.handler)
+		}
+	}
+	return sites, err
 }
 
-// allRoutes puts the routes that belong to no area ahead of the areas' own.
-func (a *app) allRoutes(sessions *auth.Sessions) *route.Table {
+// dashboard is the site with every route. Those that belong to no area go
+// ahead of the areas' own.
+func (a *app) dashboard(server config.Server) (handlers.Site, error) {
+	proxies, proxiesErr := server.Proxies()
+	provider, err := a.provider(server.OIDC)
+	sessions := a.auth.Sessions(auth.SessionRules{Idle: server.SessionIdle, Lifetime: server.SessionLifetime, URL: a.urls.Dashboard})
+	a.jobs.Every(5*time.Minute, "sweep sessions", sessions.Sweep)
+
 	var core route.Table
 	overview.Handlers{Table: &a.routes}.Mount(&core)
-	account.Handlers{Auth: a.auth, Sessions: sessions, UseFreeAPIs: a.useFreeAPIs}.Mount(&core)
+	account.Handlers{Auth: a.auth, Sessions: sessions, TwoStep: a.twoStep, SSO: provider, UseFreeAPIs: a.useFreeAPIs}.Mount(&core)
 	events.Handlers{Hub: a.live, Sessions: sessions}.Mount(&core)
 	audit.Handlers{Log: a.audit}.Mount(&core)
-	settings.Handlers{Auth: a.auth, Connections: a.connections}.Mount(&core)
-	return &route.Table{Routes: slices.Concat(core.Routes, a.routes.Routes), Links: slices.Concat(core.Links, a.routes.Links)}
+	settings.Handlers{Auth: a.auth, Connections: a.connections, TwoStep: a.twoStep, Issuer: server.OIDC.Issuer}.Mount(&core)
+	return handlers.Site{
+		URL: a.urls.Dashboard, Audiences: []route.Audience{route.Staff, route.Anyone, route.Outsiders},
+		Table:    &route.Table{Routes: slices.Concat(core.Routes, a.routes.Routes), Links: slices.Concat(core.Links, a.routes.Links)},
+		Sessions: sessions, Proxies: proxies, Log: a.log, Held: a.upkeep.Held,
+		Ready: func(ctx context.Context) error { return a.db.Writer().PingContext(ctx) },
+	}, errors.Join(proxiesErr, err)
+}
+
+// provider is nil without single sign-on.
+func (a *app) provider(settings config.SSO) (provider *sso.Provider, err error) {
+	secret, secretErr := settings.Secret()
+	transport, err := clients.Network(clients.Trust{})
+	if settings.Issuer != "" {
+		provider = sso.New(sso.Config{
+			Issuer: settings.Issuer, ClientID: settings.ClientID, ClientSecret: secret, RedirectURL: a.urls.Dashboard.String() + "/login/sso/callback",
+			Scopes: settings.Scopes, GroupsClaim: settings.GroupsClaim, Groups: settings.Groups(), Transport: transport,
+		})
+	}
+	return provider, errors.Join(secretErr, err)
 }
 
 // serveAPI routes by prefix alone. A ServeMux would tidy paths and redirect,

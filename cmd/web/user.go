@@ -21,6 +21,8 @@ type userCommands struct {
 	Reset   userReset   `cmd:"" help:"Set a person's password, or print a one-time link that does."`
 	Disable userDisable `cmd:"" help:"Sign a person out and keep them out."`
 	Enable  userEnable  `cmd:"" help:"Let a disabled person back in."`
+
+	ResetTwoStep userResetTwoStep `cmd:"" help:"Remove a person's authenticator and recovery codes."`
 }
 
 // oneUser is the flags of a command about one person.
@@ -125,6 +127,12 @@ func (c userEnable) Run(ctx context.Context, proc process) error {
 	return c.with(ctx, proc, func(ctx context.Context, a *app, user auth.User) error {
 		return a.auth.SetDisabled(ctx, user.ID, false)
 	})
+}
+
+type userResetTwoStep struct{ oneUser }
+
+func (c userResetTwoStep) Run(ctx context.Context, proc process) error {
+	return c.with(ctx, proc, func(ctx context.Context, a *app, user auth.User) error { return a.twoStep.Reset(ctx, user.Actor()) })
 }
 
 type userList struct{ config.Storage }

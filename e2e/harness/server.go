@@ -30,6 +30,7 @@ type Options struct {
 // Server is one running Gatehouse.
 type Server struct {
 	URL    string // of the dashboard, with its sub-path
+	Addr   string // where the dashboard listens
 	APIURL string // of the built-in services
 	Dir    string
 
@@ -62,7 +63,7 @@ func (s *Suite) StartDemo(tb testing.TB) *Server {
 func (s *Suite) newServer(tb testing.TB, command string, options Options) *Server {
 	tb.Helper()
 	addr, apiAddr := FreeAddr(tb), FreeAddr(tb)
-	server := &Server{URL: "http://" + addr, APIURL: "http://" + apiAddr, tb: tb, binary: s.Binary(tb), env: options.Env}
+	server := &Server{URL: "http://" + addr, Addr: addr, APIURL: "http://" + apiAddr, tb: tb, binary: s.Binary(tb), env: options.Env}
 	if !options.AtRoot {
 		server.URL += "/desk"
 	}

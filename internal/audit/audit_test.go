@@ -3,6 +3,7 @@ package audit_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
 	"github.com/gatehouse-desk/gatehouse/internal/audit"
@@ -27,6 +28,33 @@ func TestChainShowsTampering(t *testing.T) {
 		}
 		testenv.Must(t, core.DB.Write(ctx, func(tx *db.Tx) error { _, err := tx.ExecContext(ctx, tamper); return err }))
 		_, err := core.Audit.Verify(ctx)
+		testenv.Equal(t, tamper, err == nil, intact)
+	}
+}
+
+func TestRetentionKeepsTheChainAndCannotHideTampering(t *testing.T) {
+	for tamper, intact := range map[string]bool{
+		"SELECT 1":                               true,
+		"DELETE FROM audit_entries WHERE id = 3": false,
+		"UPDATE audit_anchor SET id = 3, mac = (SELECT mac FROM audit_entries WHERE id = 3); DELETE FROM audit_entries WHERE id = 3": false,
+		"UPDATE audit_entries SET created_at = 1 WHERE id = 3":                                                                       false,
+	} {
+		core, ctx := dbtest.NewCore(t), access.With(t.Context(), access.System("test"))
+		record := func(n int) {
+			for range n {
+				testenv.Must(t, core.Audit.Record(ctx, audit.Event{Action: "secrets.reveal"}))
+			}
+		}
+		record(3)
+		testenv.Must(t, core.Audit.Expire(ctx, time.Now().Add(time.Hour)))
+		record(2)
+		left, err := core.Audit.Search(ctx, audit.Filter{}, 10)
+		testenv.Must(t, err)
+		testenv.Equal(t, "entries left", len(left), 3)
+		_, err = core.DB.Writer().ExecContext(ctx, tamper)
+		testenv.Must(t, err)
+		_ = core.Audit.Expire(ctx, time.Now().Add(time.Hour))
+		_, err = core.Audit.Verify(ctx)
 		testenv.Equal(t, tamper, err == nil, intact)
 	}
 }

@@ -21,26 +21,34 @@ type Storage struct {
 
 // Master returns the master key from the settings, or "" if they give none.
 func (s Storage) Master() (string, error) {
-	if s.MasterKeyFile == "" {
-		return s.MasterKey, nil
+	return secret("--master-key", s.MasterKey, s.MasterKeyFile)
+}
+
+// secret returns a setting that is given either as itself or as a file.
+func secret(flag, value, file string) (string, error) {
+	if file == "" {
+		return value, nil
 	}
-	if s.MasterKey != "" {
-		return "", errors.New("set only one of --master-key and --master-key-file")
+	if value != "" {
+		return "", fmt.Errorf("set only one of %s and %[1]s-file", flag)
 	}
-	key, err := os.ReadFile(s.MasterKeyFile)
+	content, err := os.ReadFile(file)
 	if err != nil {
-		return "", fmt.Errorf("--master-key-file cannot be read: %w", err)
+		return "", fmt.Errorf("%s-file cannot be read: %w", flag, err)
 	}
-	if len(key) == 0 {
-		return "", fmt.Errorf("--master-key-file %s is empty", s.MasterKeyFile)
+	if value = strings.TrimSpace(string(content)); value == "" {
+		return "", fmt.Errorf("%s-file %s is empty", flag, file)
 	}
-	return string(key), nil
+	return value, nil
 }
 
 // Server is what a running server needs beside [Storage].
 type Server struct {
 	Addresses
-	APIAddr string `name:"api-addr" env:"GATEHOUSE_API_ADDR" placeholder:"HOST:PORT" help:"Offer the built-in services to other programs here."`
+	APIAddr      string `name:"api-addr" env:"GATEHOUSE_API_ADDR" placeholder:"HOST:PORT" help:"Offer the built-in services to other programs here."`
+	MetricsAddr  string `env:"GATEHOUSE_METRICS_ADDR" placeholder:"HOST:PORT" help:"Serve /metrics for Prometheus here. It has no sign-in, so keep it private."`
+	RedirectAddr string `env:"GATEHOUSE_REDIRECT_ADDR" placeholder:"HOST:PORT" help:"Redirect plain HTTP to the public URL here, such as :80."`
+	OIDC         SSO    `embed:"" prefix:"oidc-"`
 
 	TrustedProxies  []string      `env:"GATEHOUSE_TRUSTED_PROXIES" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For header is believed."`
 	SessionIdle     time.Duration `default:"12h" env:"GATEHOUSE_SESSION_IDLE" help:"Sign people out after this long without activity."`
@@ -56,6 +64,13 @@ func (s Server) Check() error {
 		return errors.New("--session-idle must be longer than zero")
 	case s.SessionLifetime <= 0:
 		return errors.New("--session-lifetime must be longer than zero")
+	case (s.TLSCert == "") != (s.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case s.RedirectAddr != "" && !s.TLS():
+		return errors.New("--redirect-addr needs --tls-cert")
+	}
+	if err := s.OIDC.check(); err != nil {
+		return err
 	}
 	if _, err := s.Proxies(); err != nil {
 		return err

@@ -61,3 +61,23 @@ func (r *Registry) retest(ctx context.Context, a *area, test func(context.Contex
 		changed()
 	}
 }
+
+// Result is the outcome of testing one connection.
+type Result struct {
+	Spec
+	Found string
+	Err   error
+}
+
+// TestAll tests every connection in use. It is for the operator's shell.
+func (r *Registry) TestAll(ctx context.Context) (results []Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, a := range r.areas {
+		limited, cancel := context.WithTimeout(ctx, testTimeout)
+		found, err := a.test(limited)
+		cancel()
+		results = append(results, Result{Spec: a.spec, Found: found, Err: err})
+	}
+	return results
+}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	_ "modernc.org/sqlite" // Registers the driver.
@@ -22,11 +23,14 @@ import (
 
 // DB is one SQLite file. Its query methods read; changes go through [DB.Write].
 type DB struct {
+	path    string
 	reader  *statements
 	writer  *statements
 	writes  chan *write
 	closing chan struct{}
 	closed  chan struct{}
+
+	scrubOwed atomic.Bool
 }
 
 // Open opens dir/name.db, creating it if need be, and applies the migrations
@@ -37,10 +41,11 @@ func Open(ctx context.Context, dir, name string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, writer, name); err != nil {
+	if err := migrate(ctx, writer, name, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), reader.Close(), writer.Close())
 	}
 	d := &DB{
+		path:    path,
 		reader:  newStatements(reader),
 		writer:  newStatements(writer),
 		writes:  make(chan *write),
@@ -49,6 +54,10 @@ func Open(ctx context.Context, dir, name string) (*DB, error) {
 	}
 	go d.commitLoop() //nolint:gosec // Commits outlive any one caller.
 	return d, nil
+}
+
+func fileURI(path string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
 }
 
 func openPools(path string) (writer, reader *sql.DB, err error) {
@@ -62,8 +71,7 @@ func openPools(path string) (writer, reader *sql.DB, err error) {
 		return nil, nil, err
 	}
 
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
-		"?_time_format=sqlite&_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
+	dsn := fileURI(path) + "?_time_format=sqlite&_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
 	writer, err = sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=journal_mode(WAL)"+
 		"&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&_pragma=temp_store(MEMORY)"+
 		"&_pragma=journal_size_limit(16777216)")
@@ -95,17 +103,34 @@ func (d *DB) Close() error {
 func (d *DB) Writer() *sql.DB { return d.writer.pool }
 
 // Scrub empties the WAL, so that rows deleted before the call are gone from
-// the disk. Call it after erasing something, outside any transaction.
+// the disk. Call it after erasing something, outside any transaction. If a long
+// read such as a backup is using the WAL, that happens once the read has ended.
 func (d *DB) Scrub(ctx context.Context) error {
-	var busy, frames, moved int
-	row := d.writer.pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
-	if err := row.Scan(&busy, &frames, &moved); err != nil {
-		return fmt.Errorf("checkpoint: %w", err)
+	for range 20 {
+		if busy, err := d.checkpoint(context.WithoutCancel(ctx)); !busy {
+			return err
+		}
 	}
-	if busy != 0 {
-		return errors.New("checkpoint: a long read is still using the WAL")
+	if d.scrubOwed.CompareAndSwap(false, true) {
+		time.AfterFunc(5*time.Second, func() {
+			d.scrubOwed.Store(false)
+			_ = d.Scrub(context.WithoutCancel(ctx)) // Closing the database empties the WAL too.
+		})
 	}
 	return nil
+}
+
+// checkpoint waits only briefly for readers, since writers wait behind it.
+func (d *DB) checkpoint(ctx context.Context) (busy bool, err error) {
+	conn, err := d.writer.pool.Conn(ctx)
+	if err != nil {
+		return false, err
+	}
+	var frames, moved int
+	_, err = conn.ExecContext(ctx, "PRAGMA busy_timeout = 50")
+	err = errors.Join(err, conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved))
+	_, resetErr := conn.ExecContext(ctx, "PRAGMA busy_timeout = 10000")
+	return busy, errors.Join(err, resetErr, conn.Close())
 }
 
 // QueryContext runs a read-only query.

@@ -1,11 +1,17 @@
 package db_test
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/pressly/goose/v3"
 
 	"github.com/gatehouse-desk/gatehouse/internal/db"
 	"github.com/gatehouse-desk/gatehouse/internal/db/dbtest"
@@ -63,6 +69,30 @@ func TestFullDiskKeepsNothingOfTheWriteAndRecovers(t *testing.T) {
 		t.Errorf("error %v with %d rows", err, count(t, d))
 	}
 	testenv.Must(t, exec(t, d, "INSERT INTO data_keys VALUES ('small', x'00')"))
+}
+
+func TestUpgradeKeepsACopyForTwoWeeks(t *testing.T) {
+	dir := t.TempDir()
+	files, err := migrations.For(migrations.Dashboard)
+	testenv.Must(t, err)
+	old, err := sql.Open("sqlite", filepath.Join(dir, "gatehouse.db"))
+	testenv.Must(t, err)
+	provider, err := goose.NewProvider(goose.DialectSQLite3, old, files)
+	testenv.Must(t, err)
+	_, err = provider.UpTo(t.Context(), 1)
+	_, insertErr := old.Exec("INSERT INTO data_keys VALUES ('from before', x'00')")
+	testenv.Must(t, errors.Join(err, insertErr, old.Close()))
+
+	d, err := db.Open(t.Context(), dir, migrations.Dashboard)
+	testenv.Must(t, err)
+	defer d.Close()
+	testenv.Equal(t, "rows", count(t, d), 1)
+	copied := filepath.Join(dir, "before-upgrade", "gatehouse.db.schema-1")
+	for _, age := range []int{13, 15} {
+		testenv.Must(t, errors.Join(os.Chtimes(copied, time.Time{}, time.Now().AddDate(0, 0, -age)), db.ExpireCopies(dir)))
+		content, _ := os.ReadFile(copied)
+		testenv.Equal(t, fmt.Sprint("the copy after ", age, " days"), strings.Contains(string(content), "from before"), age < 14)
+	}
 }
 
 func TestNewerDatabaseIsRefused(t *testing.T) {

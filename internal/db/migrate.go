@@ -10,7 +10,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/migrations"
 )
 
-func migrate(ctx context.Context, writer *sql.DB, name string) error {
+func migrate(ctx context.Context, writer *sql.DB, name, path string) error {
 	files, err := migrations.For(name)
 	if err != nil {
 		return err
@@ -26,7 +26,10 @@ func migrate(ctx context.Context, writer *sql.DB, name string) error {
 	if stored > known {
 		return fmt.Errorf("it was written by a newer Gatehouse (schema %d, and this one knows up to %d)", stored, known)
 	}
-	if stored < known {
+	if stored > 0 && stored < known {
+		err = copyBeforeMigration(ctx, writer, path, stored)
+	}
+	if err == nil && stored < known {
 		_, err = provider.Up(ctx)
 	}
 	return err

@@ -5,12 +5,16 @@ package keyring
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/gatehouse-desk/gatehouse/internal/db"
 	"github.com/gatehouse-desk/gatehouse/internal/db/coredb"
 )
+
+// ErrWrongMaster is a master key that does not open the stored data keys.
+var ErrWrongMaster = errors.New("the master key is not the one")
 
 // Ring hands out data keys.
 type Ring struct {
@@ -29,6 +33,9 @@ func Open(ctx context.Context, database *db.DB, dir, masterHex string) (*Ring, e
 	if err != nil {
 		return nil, fmt.Errorf("read data keys: %w", err)
 	}
+	if err := finishRotation(dir, stored); err != nil {
+		return nil, err
+	}
 	master, err := loadMaster(dir, masterHex, len(stored) == 0)
 	if err != nil {
 		return nil, err
@@ -36,7 +43,7 @@ func Open(ctx context.Context, database *db.DB, dir, masterHex string) (*Ring, e
 	ring := &Ring{db: database, master: master, keys: map[string]*Key{}}
 	for _, row := range stored {
 		if _, err := ring.unwrap(row.Purpose, row.Wrapped); err != nil {
-			return nil, fmt.Errorf("the master key is not the one that the data in %s was encrypted with", dir)
+			return nil, fmt.Errorf("%w that the data in %s was encrypted with", ErrWrongMaster, dir)
 		}
 	}
 	return ring, nil

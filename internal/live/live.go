@@ -80,6 +80,13 @@ func (h *Hub) Drop(userID int64) {
 	}
 }
 
+// Subscribers returns how many there are.
+func (h *Hub) Subscribers() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.subscribers)
+}
+
 // ChangedAt returns when the last event was published.
 func (h *Hub) ChangedAt() time.Time {
 	h.mu.Lock()

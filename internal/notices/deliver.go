@@ -184,3 +184,11 @@ func (s *Service) write(ctx context.Context, change func(*store.Queries) error) 
 	defer s.deps.Live.Publish(live.Event{Topic: Topic, Needs: access.SendNotices})
 	return s.deps.DB.Write(ctx, func(tx *db.Tx) error { return change(store.New(tx)) })
 }
+
+// Restored gives up the notices that were waiting, since they may have gone out
+// after the backup was made.
+func (s *Service) Restored(ctx context.Context) error {
+	return s.write(ctx, func(q *store.Queries) error {
+		return q.DoubtWaiting(ctx, "It was still waiting in the backup that was restored.")
+	})
+}

@@ -18,6 +18,7 @@ func (s Site) frame(r *http.Request, started time.Time) *ui.Frame {
 		Query:   r.URL.Query(),
 		Started: started,
 		Partial: request.FromScript(r),
+		Held:    s.Held(),
 		Links:   s.links,
 	}
 	if cookie, err := r.Cookie(ui.ThemeCookie); err == nil {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -28,7 +29,10 @@ type Site struct {
 	Sessions  *auth.Sessions
 	Proxies   []netip.Prefix // whose X-Forwarded-For is believed
 	Ready     func(context.Context) error
+	Held      func() bool // whether background work is waiting after a restore
 	Log       *slog.Logger
+	// Observe, if set, is told of each request.
+	Observe func(method, route string, status int, took time.Duration)
 }
 
 // Handler builds the site. It answers below the path of its URL, and its

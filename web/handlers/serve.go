@@ -117,6 +117,9 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 // logRequest names the route's pattern, never its path or query, which can
 // hold tokens, addresses and hash prefixes.
 func (s Site) logRequest(ctx context.Context, rt route.Route, status int, took time.Duration, err error) {
+	if s.Observe != nil {
+		s.Observe(rt.Method, rt.Pattern, status, took)
+	}
 	level := slog.LevelInfo
 	attrs := []slog.Attr{
 		slog.String("method", rt.Method), slog.String("route", rt.Pattern), slog.Int("status", status),

@@ -20,7 +20,6 @@ import (
 const (
 	maxAttempts   = 5
 	answerTimeout = 20 * time.Second
-	keepFailures  = 30 * 24 * time.Hour
 	// longestNap bounds how long an event that another process queued can wait.
 	longestNap = time.Minute
 )
@@ -58,9 +57,6 @@ func (s *Server) Run(ctx context.Context) error {
 	o := s.outbox
 	var couriers sync.WaitGroup
 	defer couriers.Wait()
-	if err := s.write(ctx, func(ch *change) error { return ch.ForgetFailures(ctx, time.Now().Add(-keepFailures).UnixMilli()) }); err != nil {
-		return err
-	}
 	for {
 		hooks, err := s.reads.Webhooks(ctx)
 		o.report(ctx, err)
@@ -168,7 +164,7 @@ func (o *outbox) postpone(ctx context.Context, ch *change, event store.PendingRo
 }
 
 // Undelivered returns how many events a webhook has given up on, and the last
-// one's reason. They are kept for 30 days.
+// one's reason.
 func (s *Server) Undelivered(ctx context.Context, webhookID string) (events int64, reason string, err error) {
 	rows, err := s.reads.Failures(ctx)
 	for _, row := range rows {
@@ -177,6 +173,11 @@ func (s *Server) Undelivered(ctx context.Context, webhookID string) (events int6
 		}
 	}
 	return 0, "", err
+}
+
+// ExpireFailures forgets the events that were given up on before a time.
+func (s *Server) ExpireFailures(ctx context.Context, before time.Time) error {
+	return s.write(ctx, func(ch *change) error { return ch.ForgetFailures(ctx, before.UnixMilli()) })
 }
 
 // Replay starts again on those events, and returns how many there are.

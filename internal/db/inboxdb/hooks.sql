@@ -29,3 +29,6 @@ SELECT id FROM inbox_conversations WHERE connection = ? AND sync_from >= 0 ORDER
 
 -- name: CountBehind :one
 SELECT count(*) FROM inbox_conversations WHERE connection = ? AND sync_from >= 0;
+
+-- name: ExpireEvents :exec
+DELETE FROM inbox_events WHERE received_at < ?;

@@ -100,6 +100,15 @@ func (q *Queries) Events(ctx context.Context, limit int64) ([]InboxEvent, error)
 	return items, nil
 }
 
+const expireEvents = `-- name: ExpireEvents :exec
+DELETE FROM inbox_events WHERE received_at < ?
+`
+
+func (q *Queries) ExpireEvents(ctx context.Context, receivedAt int64) error {
+	_, err := q.db.ExecContext(ctx, expireEvents, receivedAt)
+	return err
+}
+
 const forgetEvents = `-- name: ForgetEvents :exec
 DELETE FROM inbox_events WHERE id <= ?
 `

@@ -61,3 +61,13 @@ DELETE FROM inbox_receipts WHERE created_at < ?;
 
 -- name: Receipts :many
 SELECT state, code FROM inbox_receipts WHERE connection = ? AND remote_id = ?;
+
+-- name: ClosedBefore :many
+SELECT c.id, c.connection FROM inbox_conversations c WHERE c.status = 'closed' AND c.last_at < @before
+    AND NOT EXISTS (SELECT 1 FROM inbox_messages m WHERE m.conversation_id = c.id AND m.sent_at >= @before) LIMIT 200;
+
+-- name: DeleteNotes :exec
+DELETE FROM inbox_messages WHERE conversation_id = ? AND kind = 'note';
+
+-- name: DoubtUnsent :exec
+UPDATE inbox_messages SET attempts = attempts + 1 WHERE state = 'sending';

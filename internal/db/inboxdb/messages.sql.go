@@ -111,6 +111,39 @@ func (q *Queries) Chunks(ctx context.Context, fileID int64) ([][]byte, error) {
 	return items, nil
 }
 
+const closedBefore = `-- name: ClosedBefore :many
+SELECT c.id, c.connection FROM inbox_conversations c WHERE c.status = 'closed' AND c.last_at < ?1
+    AND NOT EXISTS (SELECT 1 FROM inbox_messages m WHERE m.conversation_id = c.id AND m.sent_at >= ?1) LIMIT 200
+`
+
+type ClosedBeforeRow struct {
+	ID         int64
+	Connection string
+}
+
+func (q *Queries) ClosedBefore(ctx context.Context, before int64) ([]ClosedBeforeRow, error) {
+	rows, err := q.db.QueryContext(ctx, closedBefore, before)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClosedBeforeRow
+	for rows.Next() {
+		var i ClosedBeforeRow
+		if err := rows.Scan(&i.ID, &i.Connection); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countKeys = `-- name: CountKeys :one
 SELECT count(*) FROM inbox_messages WHERE conversation_id = ?1 AND send_key >= ?2 AND send_key < ?3 AND send_key != ''
 `
@@ -128,6 +161,15 @@ DELETE FROM inbox_messages WHERE id = ?
 
 func (q *Queries) DeleteMessage(ctx context.Context, id int64) error {
 	_, err := q.db.ExecContext(ctx, deleteMessage, id)
+	return err
+}
+
+const deleteNotes = `-- name: DeleteNotes :exec
+DELETE FROM inbox_messages WHERE conversation_id = ? AND kind = 'note'
+`
+
+func (q *Queries) DeleteNotes(ctx context.Context, conversationID int64) error {
+	_, err := q.db.ExecContext(ctx, deleteNotes, conversationID)
 	return err
 }
 
@@ -168,6 +210,15 @@ func (q *Queries) DeleteStrayChunks(ctx context.Context, fileID int64, before in
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+const doubtUnsent = `-- name: DoubtUnsent :exec
+UPDATE inbox_messages SET attempts = attempts + 1 WHERE state = 'sending'
+`
+
+func (q *Queries) DoubtUnsent(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, doubtUnsent)
+	return err
 }
 
 const forgetReceipts = `-- name: ForgetReceipts :exec

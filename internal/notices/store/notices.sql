@@ -27,3 +27,6 @@ SELECT finding_id FROM notice_findings WHERE notice_id = ?;
 
 -- name: StateOfFinding :one
 SELECT n.state FROM notice_findings f JOIN notices n ON n.id = f.notice_id WHERE f.finding_id = ?;
+
+-- name: DoubtWaiting :exec
+UPDATE notices SET state = 'unsure', reason = ? WHERE state = 'waiting' AND run_id IN (SELECT id FROM notice_runs WHERE via != 'files');

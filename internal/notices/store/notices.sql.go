@@ -86,6 +86,15 @@ func (q *Queries) Covered(ctx context.Context, noticeID int64) ([]int64, error) 
 	return items, nil
 }
 
+const doubtWaiting = `-- name: DoubtWaiting :exec
+UPDATE notices SET state = 'unsure', reason = ? WHERE state = 'waiting' AND run_id IN (SELECT id FROM notice_runs WHERE via != 'files')
+`
+
+func (q *Queries) DoubtWaiting(ctx context.Context, reason string) error {
+	_, err := q.db.ExecContext(ctx, doubtWaiting, reason)
+	return err
+}
+
 const lastCompany = `-- name: LastCompany :many
 SELECT company FROM notice_runs ORDER BY id DESC LIMIT 1
 `

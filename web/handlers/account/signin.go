@@ -22,18 +22,23 @@ func (h Handlers) signInPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return respond.Page(w, r, view.SignIn(ui.FormOf("next", next), needsSetup))
+	return respond.Page(w, r, view.SignIn(ui.FormOf("next", next), needsSetup, h.SSO != nil))
 }
 
 func (h Handlers) signIn(w http.ResponseWriter, r *http.Request) error {
 	user, err := h.Auth.Authenticate(r.Context(), r.PostFormValue("email"), r.PostFormValue("password"))
+	var next string
 	if err == nil {
-		err = h.Sessions.Start(w, r, user)
+		next, err = h.enter(w, r, user, request.LocalPath(r.FormValue("next"), "/"), byPassword)
 	}
 	if err != nil {
-		return respond.Rejected(w, r, err, func(form ui.Form) templ.Component { return view.SignIn(form, false) })
+		return h.rejectSignIn(w, r, err)
 	}
-	return respond.Redirect(w, r, request.LocalPath(r.FormValue("next"), "/"))
+	return respond.Redirect(w, r, next)
+}
+
+func (h Handlers) rejectSignIn(w http.ResponseWriter, r *http.Request, err error) error {
+	return respond.Rejected(w, r, err, func(form ui.Form) templ.Component { return view.SignIn(form, false, h.SSO != nil) })
 }
 
 func (h Handlers) signOut(w http.ResponseWriter, r *http.Request) error {
@@ -83,8 +88,9 @@ func (h Handlers) join(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return respond.Rejected(w, r, err, func(form ui.Form) templ.Component { return view.Join(invited, form) })
 	}
-	if err := h.Sessions.Start(w, r, user); err != nil {
+	next, err := h.enter(w, r, user, "/", byPassword)
+	if err != nil {
 		return err
 	}
-	return respond.Done(w, r, "/", "Password saved.")
+	return respond.Done(w, r, next, "Password saved.")
 }

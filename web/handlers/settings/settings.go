@@ -6,6 +6,7 @@ import (
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
 	"github.com/gatehouse-desk/gatehouse/internal/auth"
+	"github.com/gatehouse-desk/gatehouse/internal/auth/twostep"
 	"github.com/gatehouse-desk/gatehouse/internal/connections"
 	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
 	"github.com/gatehouse-desk/gatehouse/web/views/ui"
@@ -15,6 +16,8 @@ import (
 type Handlers struct {
 	Auth        *auth.Service
 	Connections *connections.Registry
+	TwoStep     *twostep.Service
+	Issuer      string // of single sign-on, if there is one
 }
 
 // Mount declares the routes.
@@ -22,6 +25,7 @@ func (h Handlers) Mount(t *route.Table) {
 	admin := t.Staff(access.ManageSettings)
 	admin.Link(ui.Link{Menu: ui.AdminMenu, Label: "Settings", Path: "/settings", Icon: "settings"})
 	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "People", Path: "/settings/people", Icon: "users"})
+	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Sign-in", Path: "/settings/sign-in", Icon: "shield"})
 	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Connections", Path: "/settings/connections", Icon: "plug"})
 	admin.Link(ui.Link{Menu: ui.PaletteMenu, Label: "Invite someone", Path: "/settings/people/new", Icon: "plus"})
 
@@ -36,6 +40,9 @@ func (h Handlers) Mount(t *route.Table) {
 	admin.Post("/settings/people/{id}/roles", h.setRoles)
 	admin.Post("/settings/people/{id}/disabled", h.setDisabled)
 	admin.Post("/settings/people/{id}/link", h.resetLink)
+	admin.Post("/settings/people/{id}/two-step", h.resetTwoStep)
+	admin.Get("/settings/sign-in", h.signInRules)
+	admin.Post("/settings/sign-in", h.requireTwoStep)
 
 	admin.Get("/settings/connections", h.connections)
 	admin.Get("/settings/connections/{service}", h.connection)

@@ -647,6 +647,10 @@ func Person(user auth.User, form ui.Form) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
+						templ_7745c5c3_Err = ui.Action(ui.Act{Label: "Reset two-step", Path: path + "/two-step", Icon: "shield", Confirm: "Their authenticator and recovery codes stop working. Be sure that it is " + user.Name + " who asks."}).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
 					}
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, " ")
 					if templ_7745c5c3_Err != nil {

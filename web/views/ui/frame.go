@@ -28,6 +28,7 @@ type Frame struct {
 	Query   url.Values
 	Started time.Time
 	Partial bool // a script wants the content without the shell
+	Held    bool // background work is waiting after a restore
 	Theme   string
 	Flash   Flash
 	Links   func(context.Context, Menu) []Link

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gatehouse-desk/gatehouse/internal/audit"
+	"github.com/gatehouse-desk/gatehouse/internal/backup"
+	"github.com/gatehouse-desk/gatehouse/internal/config"
+	"github.com/gatehouse-desk/gatehouse/internal/keyring"
+)
+
+type backupCommand struct {
+	config.Storage
+	File string `arg:"" help:"The file to write."`
+}
+
+func (c backupCommand) Run(ctx context.Context, proc process) error {
+	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+		if err := a.audit.Record(ctx, audit.Event{Action: "settings.backup", Target: c.File}); err != nil {
+			return err
+		}
+		if err := backup.Write(ctx, a.databases, c.File); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintf(proc.stdout, "Wrote %s.\nThe master key is not in it, and it cannot be restored without: keep a copy of the key somewhere else.\n"+
+			"An imported password corpus is not in it either.\n", c.File)
+		return err
+	})
+}
+
+type restoreCommand struct {
+	config.Storage
+	File string `arg:"" help:"A file that backup wrote."`
+}
+
+// Run unpacks and opens the backup beside its place, so that a failure leaves
+// the folder as it was.
+func (c restoreCommand) Run(ctx context.Context, proc process) (err error) {
+	unlock, err := lockFolder(c.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	master, err := c.vacantFolderKey()
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(c.Data, ".restore-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	manifest, err := backup.Unpack(c.File, scratch)
+	if err != nil {
+		return err
+	}
+	err = withApp(ctx, config.Storage{Data: scratch, MasterKey: master}, proc, func(ctx context.Context, a *app) error {
+		return cmp.Or(a.auth.Restored(ctx), a.inbox.service.Restored(ctx), a.notices.Restored(ctx), a.upkeep.Hold(ctx))
+	})
+	if errors.Is(err, keyring.ErrWrongMaster) {
+		return fmt.Errorf("nothing was restored: the master key is not the one that %s was made with", c.File)
+	}
+	unpacked, globErr := filepath.Glob(filepath.Join(scratch, "*.db"))
+	for _, path := range unpacked {
+		if err = cmp.Or(err, globErr); err == nil {
+			err = os.Rename(path, filepath.Join(c.Data, filepath.Base(path)))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(proc.stdout, "Restored the backup of %s into %s. Everyone is signed out.\n"+
+		"Outgoing work waits until an admin resumes it under Settings, Jobs.\n", manifest.Made.Format(time.RFC3339), c.Data)
+	return err
+}
+
+// vacantFolderKey returns the master key, if the folder holds no database.
+func (c restoreCommand) vacantFolderKey() (string, error) {
+	entries, err := os.ReadDir(c.Data)
+	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".db" }) {
+		return "", fmt.Errorf("%s already holds data; restore into an empty folder", c.Data)
+	}
+	master, masterErr := c.Master()
+	if err := cmp.Or(err, masterErr); err != nil || master != "" {
+		return master, err
+	}
+	path := filepath.Join(c.Data, keyring.MasterFile)
+	text, err := os.ReadFile(path)
+	if err != nil || len(text) == 0 {
+		return "", fmt.Errorf("the master key is missing, and a backup does not hold it: put it at %s, or set GATEHOUSE_MASTER_KEY", path)
+	}
+	return string(text), nil
+}
+
+type rotateCommand struct {
+	config.Storage
+	NewKeyFile string `placeholder:"FILE" help:"File with the new key, as 64 hex digits. Needed if the master key is a setting."`
+}
+
+func (c rotateCommand) Run(ctx context.Context, proc process) (err error) {
+	fromSetting := c.MasterKey+c.MasterKeyFile != ""
+	if fromSetting != (c.NewKeyFile != "") {
+		return errors.New("give --new-key-file if, and only if, the master key is a setting")
+	}
+	unlock, err := lockFolder(c.Data)
+	if err != nil {
+		return fmt.Errorf("%w; stop it first", err)
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+		if err := a.audit.Record(ctx, audit.Event{Action: "settings.rotate_master_key"}); err != nil {
+			return err
+		}
+		where := filepath.Join(c.Data, keyring.MasterFile)
+		if !fromSetting {
+			err = a.keys.Rotate(ctx, c.Data)
+		} else if next, readErr := os.ReadFile(c.NewKeyFile); readErr != nil {
+			err = readErr
+		} else {
+			where, err = c.NewKeyFile, a.keys.Rewrap(ctx, string(next))
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(proc.stdout, "The master key is now the one in %s. Keep the old one for as long as you keep backups made with it.\n", where)
+		return a.db.Scrub(ctx)
+	})
+}

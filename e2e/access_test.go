@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/oauth2-proxy/mockoidc"
+	"github.com/pquerna/otp/totp"
+
+	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+)
+
+func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testing.T) {
+	provider, err := mockoidc.NewServer(nil)
+	harness.Must(t, err)
+	harness.Must(t, provider.AddMiddleware(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/authorize") && r.FormValue("code_challenge_method") != "S256" {
+				t.Error("a sign-in began without PKCE")
+			}
+			next.ServeHTTP(w, r)
+		})
+	}))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	harness.Must(t, err)
+	harness.Must(t, provider.Start(listener, nil))
+	defer provider.Shutdown() //nolint:errcheck // The test is over.
+	server := suite.Start(t, harness.Options{Args: []string{
+		"--oidc-issuer", provider.Issuer(), "--oidc-client-id", provider.ClientID, "--oidc-client-secret", provider.ClientSecret,
+		"--oidc-scopes", "openid,email,profile,groups", "--oidc-agent-groups", "support", "--oidc-security-groups", "blue,red",
+	}})
+	server.AddUser("Ada", "admin")
+	page := suite.Visit(t, server, "/login")
+	page.Tolerate("status of 401")
+	signIn := func(user mockoidc.MockUser, expect string) {
+		t.Helper()
+		page.Must(page.Context().ClearCookies())
+		provider.QueueUser(&user)
+		page.Go("/account")
+		page.Follow("Use single sign-on")
+		page.See(expect)
+	}
+	signIn(mockoidc.MockUser{Subject: "1", Email: "ada@example.com", Groups: []string{"support"}}, "has not verified your email")
+	signIn(mockoidc.MockUser{Subject: "2", Email: "Sam@example.com", EmailVerified: true, Groups: []string{"sales"}}, "None of your groups")
+	page.Inspect("sign-in-sso")
+	signIn(mockoidc.MockUser{Subject: "2", Email: "Sam@example.com", EmailVerified: true, Groups: []string{"support"}}, "sam@example.com · agent")
+	signIn(mockoidc.MockUser{Subject: "2", Email: "new@example.com", Groups: []string{"red"}}, "sam@example.com · security")
+	signIn(mockoidc.MockUser{Subject: "3", Email: "sam@example.com", EmailVerified: true, Groups: []string{"red"}}, "belongs to another identity")
+
+	stranger := server.Client("")
+	if reply := stranger.Form("/login", "email", "sam@example.com", "password", "!"); reply.Status != http.StatusUnauthorized {
+		t.Errorf("an account without a password gave %d", reply.Status)
+	}
+	if reply := stranger.Page("/login/sso/callback?state=&code=x"); reply.Status != http.StatusUnauthorized {
+		t.Errorf("a callback that no browser began gave %d", reply.Status)
+	}
+}
+
+func TestRequiredSecondStepWithRecoveryCodesAndDevices(t *testing.T) {
+	server := suite.Start(t, harness.Options{})
+	admin, email := server.Client(server.AddUser("Ada", "admin")), server.AddUser("Sam", "agent")
+	admin.Form("/settings/sign-in", "required", "on")
+
+	page := suite.Visit(t, server, "/login")
+	page.Set("Email", email)
+	page.Set("Password", harness.Password)
+	page.Push("Sign in")
+	secret, err := page.Field("Key").InputValue()
+	page.Must(err)
+	page.Inspect("two-step-enrol")
+	first, err := totp.GenerateCode(secret, time.Now())
+	page.Must(err)
+	page.Set("Code", first)
+	page.Push("Turn on")
+	text, err := page.Locator("#codes").InnerText()
+	page.Must(err)
+	page.Follow("I have kept them")
+	page.WaitLive()
+
+	next, err := totp.GenerateCode(secret, time.Now().Add(30*time.Second))
+	page.Must(err)
+	recovery := strings.Fields(text)[0]
+	for _, c := range []struct {
+		code  string
+		works bool
+	}{{first, false}, {"", false}, {next, true}, {recovery, true}, {recovery, false}} {
+		client := server.Client(email)
+		if client.Page("/inbox").Status == http.StatusOK {
+			t.Fatal("the password alone was enough")
+		}
+		client.Form("/login/code", "code", c.code)
+		if in := client.Page("/inbox").Status == http.StatusOK; in != c.works {
+			t.Errorf("with the code %q, signed in is %v", c.code, in)
+		}
+	}
+
+	page.Go("/account")
+	page.See("9 recovery codes left")
+	page.Inspect("account-devices")
+	page.Push("Revoke")
+	page.See("That device is signed out")
+	page.Must(page.Expect(page.Locator(".rows > li")).ToHaveCount(2))
+
+	server.Run("", "user", "reset-two-step", "--email", email)
+	expectBody(t, server.Client(email).Page("/login/code"), "Set up two-step sign-in")
+}

@@ -1,0 +1,104 @@
+package account
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/auth"
+	"github.com/gatehouse-desk/gatehouse/internal/auth/twostep"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	view "github.com/gatehouse-desk/gatehouse/web/views/account"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+const ticketCookie = "gatehouse_pending"
+
+// firstStep is how someone proved who they are.
+type firstStep bool
+
+const (
+	byPassword firstStep = false
+	byProvider firstStep = true // which has its own rules for a second step
+)
+
+// enter is the one way from a first step to a session. It returns where to go:
+// next, or the page for the second step.
+func (h Handlers) enter(w http.ResponseWriter, r *http.Request, user auth.User, next string, how firstStep) (string, error) {
+	status, err := h.TwoStep.Status(r.Context(), user.ID)
+	if err != nil {
+		return "", err
+	}
+	if !status.On && (!status.Required || how == byProvider) {
+		return next, h.Sessions.Start(w, r, user)
+	}
+	respond.SetCookie(w, r, ticketCookie, h.TwoStep.Hold(twostep.Pending{User: user, Next: next}), int(twostep.PendingLasts.Seconds()))
+	return "/login/code", nil
+}
+
+// secondStep asks for a code or, of someone who must have one, for an authenticator.
+func (h Handlers) secondStep(w http.ResponseWriter, r *http.Request) error {
+	ticket := cookie(r, ticketCookie)
+	pending, ok := h.TwoStep.Held(ticket)
+	if !ok {
+		return respond.Redirect(w, r, "/login")
+	}
+	actor := pending.User.Actor()
+	actor.Address = access.From(r.Context()).Address
+	ctx := access.With(r.Context(), actor)
+	status, err := h.TwoStep.Status(ctx, actor.ID)
+	if err != nil {
+		return err
+	}
+	admit := func() error {
+		h.TwoStep.Release(ticket)
+		respond.SetCookie(w, r, ticketCookie, "", -1)
+		return h.Sessions.Start(w, r, pending.User)
+	}
+	switch {
+	case !status.On:
+		return h.enrol(ctx, w, r, pending.Next, admit)
+	case r.Method != http.MethodPost:
+		return respond.Page(w, r, view.Code(ui.Form{}))
+	}
+	if err = h.TwoStep.Verify(ctx, r.PostFormValue("code")); err == nil {
+		err = admit()
+	}
+	if err != nil {
+		return respond.Rejected(w, r, err, view.Code)
+	}
+	return respond.Redirect(w, r, pending.Next)
+}
+
+// enrol shows a secret to ctx's actor, and takes the code that proves that they have it.
+func (h Handlers) enrol(ctx context.Context, w http.ResponseWriter, r *http.Request, next string, then func() error) error {
+	offer, err := twostep.NewOffer(access.From(ctx).Email, r.PostFormValue("secret"))
+	if err != nil {
+		return err
+	}
+	if r.Method != http.MethodPost {
+		return respond.Page(w, r, view.Enrol(offer, ui.Form{}))
+	}
+	codes, err := h.TwoStep.Enrol(ctx, offer.Secret, r.PostFormValue("code"))
+	if err == nil {
+		err = then()
+	}
+	if err != nil {
+		return respond.Rejected(w, r, err, func(form ui.Form) templ.Component { return view.Enrol(offer, form) })
+	}
+	return respond.Page(w, r, view.RecoveryCodes(codes, next))
+}
+
+func (h Handlers) turnOn(w http.ResponseWriter, r *http.Request) error {
+	return h.enrol(r.Context(), w, r, "/account", func() error { return nil })
+}
+
+func (h Handlers) turnOff(w http.ResponseWriter, r *http.Request) error {
+	return respond.Outcome(w, r, h.TwoStep.TurnOff(r.Context(), r.PostFormValue("code")), "/account", "Two-step sign-in is off.")
+}
+
+func (h Handlers) revoke(w http.ResponseWriter, r *http.Request) error {
+	return respond.Outcome(w, r, h.Sessions.Revoke(r.Context(), r.PostFormValue("session")), "/account", "That device is signed out.")
+}

@@ -1,0 +1,75 @@
+package settings
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"github.com/gatehouse-desk/gatehouse/internal/access"
+	"github.com/gatehouse-desk/gatehouse/internal/upkeep"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/request"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/respond"
+	"github.com/gatehouse-desk/gatehouse/web/handlers/route"
+	view "github.com/gatehouse-desk/gatehouse/web/views/settings"
+	"github.com/gatehouse-desk/gatehouse/web/views/ui"
+)
+
+const jobsPage = "/settings/jobs"
+
+// Upkeep serves the pages for jobs and retention.
+type Upkeep struct{ Service *upkeep.Service }
+
+// Mount declares the routes.
+func (h Upkeep) Mount(t *route.Table) {
+	admin := t.Staff(access.ManageSettings)
+	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Retention", Path: "/settings/retention", Icon: "history"})
+	admin.Link(ui.Link{Menu: ui.SettingsMenu, Label: "Jobs", Path: jobsPage, Icon: "layers"})
+	admin.Get("/settings/retention", h.retention)
+	admin.Post("/settings/retention", h.retention)
+	admin.Get(jobsPage, h.jobs)
+	admin.Post(jobsPage+"/resume", func(w http.ResponseWriter, r *http.Request) error {
+		return respond.Outcome(w, r, h.Service.Resume(r.Context()), jobsPage, "Background work has resumed.")
+	})
+	admin.Post(jobsPage+"/{id}/retry", onJob(h.Service.Retry, "The job is due now."))
+	admin.Post(jobsPage+"/{id}/cancel", onJob(h.Service.Cancel, "The job is cancelled."))
+}
+
+func (h Upkeep) jobs(w http.ResponseWriter, r *http.Request) error {
+	completed := r.FormValue("show") == "completed"
+	all, err := h.Service.Jobs(r.Context(), completed)
+	if err != nil {
+		return err
+	}
+	return respond.Page(w, r, view.Jobs(all, h.Service.Held()))
+}
+
+func onJob(act func(context.Context, int64) error, done string) route.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		id, err := request.ID(r, "id")
+		if err == nil {
+			err = act(r.Context(), id)
+		}
+		return respond.Outcome(w, r, err, jobsPage, done)
+	}
+}
+
+func (h Upkeep) retention(w http.ResponseWriter, r *http.Request) error {
+	rules, err := h.Service.Rules(r.Context())
+	if err != nil {
+		return err
+	}
+	page := func(form ui.Form) templ.Component { return view.Retention(rules, form) }
+	if r.Method == http.MethodPost {
+		if err := h.Service.SetRetention(r.Context(), r.PostFormValue); err != nil {
+			return respond.Rejected(w, r, err, page)
+		}
+		return respond.Done(w, r, "/settings/retention", "Retention saved.")
+	}
+	form := ui.FormOf()
+	for _, rule := range rules {
+		form.Values.Set(rule.Name, strconv.Itoa(rule.Days))
+	}
+	return respond.Page(w, r, page(form))
+}
