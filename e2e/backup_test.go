@@ -69,7 +69,7 @@ func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
 	desk.put("app/db", `{"password": "kept"}`)
 	importFindings(t, desk.Server)
 	awaitBody(t, admin, "/monitor/findings", "mia@example.com")
-	admin.Form("/monitor/notices", "id", "1", "company", "Example Co", "via", "files")
+	admin.Form("/monitor/notices", "id", "2", "company", "Example Co", "via", "files")
 	awaitBody(t, admin, "/monitor/notices/1", "Made")
 	_, err := chat.CreateUser(t.Context(), conversations.Profile{UserID: "mia"})
 	harness.Must(t, err)
@@ -183,7 +183,7 @@ func TestRetentionErasesOnlyWhatIsOld(t *testing.T) {
 	admin := server.Client(email)
 	importFindings(t, server)
 	awaitBody(t, admin, "/monitor/findings", "mia@example.com")
-	admin.Form("/monitor/notices", "id", "1", "company", "Example Co", "via", "files")
+	admin.Form("/monitor/notices", "id", "2", "company", "Example Co", "via", "files")
 	awaitBody(t, admin, "/monitor/notices/1", "Made")
 	for _, text := range []string{"quixotic and closed", "old but open"} {
 		visitor := server.Client("")

@@ -312,7 +312,7 @@ func TestFindingsBecomeNoticesThatGoOutOnce(t *testing.T) {
 	if len(mails) != 2 || !strings.Contains(mails[1], "To: <mia@example.com>") || !strings.Contains(mails[1], "Notice mia@example.com.docx") {
 		t.Errorf("the mailbox holds %.600q", mails)
 	}
-	expectBody(t, admin.Page("/monitor/findings/1"), "could not send a notice (batch 1)", "sent a notice by email (batch 2)")
+	expectBody(t, admin.Page("/monitor/findings/2"), "could not send a notice (batch 1)", "sent a notice by email (batch 2)")
 }
 
 func TestNoticesGoAsNotificationsAndFollowTheirDelivery(t *testing.T) {

@@ -49,7 +49,7 @@ func (h Handlers) page(w http.ResponseWriter, r *http.Request) (err error) {
 		panels = append(panels, shown)
 	}
 	var steps []view.Step
-	if _, hidden := r.Cookie(checklistCookie); hidden != nil && access.From(ctx).Can(access.ManageSettings) && !request.FromScript(r) {
+	if _, hidden := r.Cookie(checklistCookie); hidden != nil && access.From(ctx).Can(access.ManageSettings) {
 		steps = h.checklist(ctx)
 	}
 	return respond.Page(w, r, view.Page(panels, steps))
