@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 )
 
 // BenchmarkMixedLoad runs for ten minutes, or GATEHOUSE_BENCH_MIXED: 200 agents

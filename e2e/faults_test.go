@@ -73,7 +73,7 @@ func TestPagesTellTheTruthBehindAFaultyProxyAndRecover(t *testing.T) {
 		"1E4C9B93F3F0682250B6CF8331B7EE68FD8": func() harness.Reply { return admin.Page("/passwords/range/5BAA6") },
 		"Gatehouse":                           func() harness.Reply { return mainOf(admin.Page("/documents/folders")) },
 	}
-	explanation := regexp.MustCompile(`could not be reached|answered 503|slow down|API&#39;s format|API's format|Could not check|unavailable`)
+	explanation := regexp.MustCompile(`could not be reached|answered 503|slow down|API&#39;s format|API's format|Could not check|unavailable|overloaded`)
 	for _, kind := range []string{"", "reset", "delay", "truncate", "429", "", "503", "html", ""} {
 		fault.Store(kind)
 		var looks sync.WaitGroup
