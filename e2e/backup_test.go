@@ -56,6 +56,10 @@ func restoreOver(t *testing.T, server *harness.Server, file string) {
 	refused(t, "already holds data", "restore", file, "--data", server.Dir)
 	harness.Must(t, os.RemoveAll(server.Dir))
 	refused(t, "master key is missing", "restore", file, "--data", server.Dir)
+	journal := filepath.Join(server.Dir, "gatehouse.db-wal")
+	harness.Must(t, os.WriteFile(journal, nil, 0o600))
+	refused(t, "already holds data", "restore", file, "--data", server.Dir)
+	harness.Must(t, os.Remove(journal))
 	refused(t, "master key is not the one", "restore", file, "--data", server.Dir, "--master-key", strings.Repeat("ab", 32))
 	harness.Must(t, os.WriteFile(filepath.Join(server.Dir, "master.key"), key, 0o600))
 	server.Run("", "restore", file)
@@ -73,6 +77,8 @@ func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
 	awaitBody(t, admin, "/monitor/notices/1", "Made")
 	_, err := chat.CreateUser(t.Context(), conversations.Profile{UserID: "mia"})
 	harness.Must(t, err)
+
+	link := regexp.MustCompile(`/share#[^"]+`).FindString(admin.Form("/secrets/links", "text", "for one reader", "life", "1h").Body)
 
 	var posted atomic.Int64
 	stop, stopped := make(chan struct{}), make(chan struct{})
@@ -97,8 +103,10 @@ func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
 	}
 	close(stop)
 	<-stopped
+	expectBody(t, desk.Client("").Form("/share/reveal", "link", link), "for one reader")
 
 	restoreOver(t, desk.Server, file)
+	expectBody(t, desk.Client("").Form("/share/reveal", "link", link), "opened already", "!for one reader")
 	testenv.Equal(t, "an old session", admin.Page("/inbox").Status, http.StatusSeeOther)
 	page := suite.SignIn(t, desk.Server, email)
 	page.Go("/settings/jobs")
@@ -163,7 +171,10 @@ func TestCheckFindsTamperingAfterKeyRotation(t *testing.T) {
 	head := heads[len(heads)-1][1]
 	old, err := os.ReadFile(filepath.Join(desk.Dir, "master.key"))
 	harness.Must(t, err)
-	desk.Run("", "rotate-key")
+	retired := regexp.MustCompile(`\S+until-\S+Z`).FindString(desk.Run("", "rotate-key"))
+	kept, err := os.ReadFile(retired)
+	harness.Must(t, err)
+	testenv.Equal(t, "the key that earlier backups need", string(kept), string(old))
 	refused(t, "master key is not the one", "check", "--data", desk.Dir, "--master-key", string(old))
 	desk.Run("", "check", "--audit-head", head)
 	desk.Resume()

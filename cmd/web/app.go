@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
 	"slices"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
@@ -145,18 +143,4 @@ func withApp(ctx context.Context, storage config.Storage, proc process, command 
 		return err
 	}
 	return errors.Join(command(access.With(ctx, access.System("command line")), a), a.close())
-}
-
-func prepareFolder(dir string) error {
-	err := os.MkdirAll(dir, 0o700)
-	if err == nil {
-		var probe *os.File
-		if probe, err = os.CreateTemp(dir, ".probe"); err == nil {
-			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
-		}
-	}
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return fmt.Errorf("the data folder %s cannot be written: %w", dir, pathErr.Err)
-	}
-	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/audit"
 	"github.com/gatehouse-desk/gatehouse/internal/backup"
 	"github.com/gatehouse-desk/gatehouse/internal/config"
+	"github.com/gatehouse-desk/gatehouse/internal/durable"
 	"github.com/gatehouse-desk/gatehouse/internal/keyring"
 )
 
@@ -22,7 +23,7 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(ctx context.Context, proc process) error {
-	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+	return withStoredApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
 		if err := a.audit.Record(ctx, audit.Event{Action: "settings.backup", Target: c.File}); err != nil {
 			return err
 		}
@@ -62,7 +63,7 @@ func (c restoreCommand) Run(ctx context.Context, proc process) (err error) {
 		return err
 	}
 	err = withApp(ctx, config.Storage{Data: scratch, MasterKey: master}, proc, func(ctx context.Context, a *app) error {
-		return cmp.Or(a.auth.Restored(ctx), a.inbox.service.Restored(ctx), a.notices.Restored(ctx), a.upkeep.Hold(ctx))
+		return cmp.Or(a.auth.Restored(ctx), a.inbox.service.Restored(ctx), a.notices.Restored(ctx), a.secrets.service.Restored(ctx), a.upkeep.Hold(ctx))
 	})
 	if errors.Is(err, keyring.ErrWrongMaster) {
 		return fmt.Errorf("nothing was restored: the master key is not the one that %s was made with", c.File)
@@ -70,22 +71,28 @@ func (c restoreCommand) Run(ctx context.Context, proc process) (err error) {
 	unpacked, globErr := filepath.Glob(filepath.Join(scratch, "*.db"))
 	for _, path := range unpacked {
 		if err = cmp.Or(err, globErr); err == nil {
-			err = os.Rename(path, filepath.Join(c.Data, filepath.Base(path)))
+			err = durable.Rename(path, filepath.Join(c.Data, filepath.Base(path)))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(proc.stdout, "Restored the backup of %s into %s. Everyone is signed out.\n"+
+	_, err = fmt.Fprintf(proc.stdout, "Restored the backup of %s into %s. Everyone is signed out, and one-time links have ended.\n"+
 		"Outgoing work waits until an admin resumes it under Settings, Jobs.\n", manifest.Made.Format(time.RFC3339), c.Data)
 	return err
+}
+
+// isDatabaseFile includes a journal that has lost its database: SQLite would
+// apply it to a restored one of the same name.
+func isDatabaseFile(entry os.DirEntry) bool {
+	return slices.Contains([]string{".db", ".db-wal", ".db-shm", ".db-journal"}, filepath.Ext(entry.Name()))
 }
 
 // vacantFolderKey returns the master key, if the folder holds no database.
 func (c restoreCommand) vacantFolderKey() (string, error) {
 	entries, err := os.ReadDir(c.Data)
-	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".db" }) {
-		return "", fmt.Errorf("%s already holds data; restore into an empty folder", c.Data)
+	if at := slices.IndexFunc(entries, isDatabaseFile); at >= 0 {
+		return "", fmt.Errorf("%s already holds data (%s); restore into an empty folder", c.Data, entries[at].Name())
 	}
 	master, masterErr := c.Master()
 	if err := cmp.Or(err, masterErr); err != nil || master != "" {
@@ -109,27 +116,39 @@ func (c rotateCommand) Run(ctx context.Context, proc process) (err error) {
 	if fromSetting != (c.NewKeyFile != "") {
 		return errors.New("give --new-key-file if, and only if, the master key is a setting")
 	}
+	if err := requireData(c.Data); err != nil {
+		return err
+	}
 	unlock, err := lockFolder(c.Data)
-	if err != nil {
+	if errors.Is(err, errFolderInUse) {
 		return fmt.Errorf("%w; stop it first", err)
+	} else if err != nil {
+		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
 		if err := a.audit.Record(ctx, audit.Event{Action: "settings.rotate_master_key"}); err != nil {
 			return err
 		}
-		where := filepath.Join(c.Data, keyring.MasterFile)
-		if !fromSetting {
-			err = a.keys.Rotate(ctx, c.Data)
-		} else if next, readErr := os.ReadFile(c.NewKeyFile); readErr != nil {
-			err = readErr
-		} else {
-			where, err = c.NewKeyFile, a.keys.Rewrap(ctx, string(next))
-		}
+		advice, err := c.rotate(ctx, a.keys)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(proc.stdout, "The master key is now the one in %s. Keep the old one for as long as you keep backups made with it.\n", where)
+		fmt.Fprintln(proc.stdout, advice, "for as long as you keep backups made with it.")
 		return a.db.Scrub(ctx)
 	})
+}
+
+// rotate returns where the two keys now are.
+func (c rotateCommand) rotate(ctx context.Context, keys *keyring.Ring) (string, error) {
+	if c.NewKeyFile == "" {
+		retired, err := keys.Rotate(ctx, c.Data)
+		return fmt.Sprintf("The new master key is in %s: keep a copy somewhere else.\nThe old one is in %s. Move it away, and keep it",
+			filepath.Join(c.Data, keyring.MasterFile), retired), err
+	}
+	next, err := os.ReadFile(c.NewKeyFile)
+	if err == nil {
+		err = keys.Rewrap(ctx, string(next))
+	}
+	return fmt.Sprintf("The master key is now the one in %s: change the setting before you start the server.\nKeep the old one", c.NewKeyFile), err
 }

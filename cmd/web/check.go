@@ -23,7 +23,7 @@ func (c checkCommand) Run(ctx context.Context, proc process) error {
 		}
 		noted = append(noted, head)
 	}
-	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+	return withStoredApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
 		failures := 0
 		report := func(what, found string, err error) {
 			verdict := "ok"

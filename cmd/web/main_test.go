@@ -11,6 +11,17 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
+func TestMistypedFolderIsNotTakenForAnEmptyOne(t *testing.T) {
+	parent := t.TempDir()
+	for _, args := range [][]string{{"backup", filepath.Join(parent, "backup.zip")}, {"check"}, {"rotate-key"}, {"user", "list"}} {
+		var out bytes.Buffer
+		err := run(t.Context(), append(args, "--data", filepath.Join(parent, "typo")), process{stdout: &out, stderr: &out, getenv: func(string) string { return "" }})
+		if left, _ := os.ReadDir(parent); err == nil || !strings.Contains(err.Error(), "no Gatehouse data") || len(left) > 0 {
+			t.Errorf("%v gave %v, and left %v", args, err, left)
+		}
+	}
+}
+
 func TestBadStartIsNamedInOneSentence(t *testing.T) {
 	busy, err := net.Listen("tcp", "127.0.0.1:0")
 	testenv.Must(t, err)
@@ -30,6 +41,7 @@ func TestBadStartIsNamedInOneSentence(t *testing.T) {
 		{args: "--session-idle soon", want: "--session-idle"},
 		{args: "--trusted-proxies nginx", want: "--trusted-proxies"},
 		{args: "--master-key abc", want: "master key"},
+		{args: "--oidc-issuer http://login.example.com --oidc-client-id desk", want: "--oidc-issuer must start with https://"},
 		{env: "GATEHOUSE_CONVERSATIONS_URL=https://example.com", want: "GATEHOUSE_CONVERSATIONS_APP_ID"},
 	} {
 		var out bytes.Buffer

@@ -106,6 +106,8 @@ func announce(ctx context.Context, a *app, proc process) error {
 	return err
 }
 
+var errFolderInUse = errors.New("another Gatehouse server is already using the data folder")
+
 // lockFolder keeps a second server out. The job queue and the outboxes take
 // over unfinished work at start, which is safe only for the one server.
 func lockFolder(dir string) (unlock func() error, err error) {
@@ -118,7 +120,7 @@ func lockFolder(dir string) (unlock func() error, err error) {
 		return nil, fmt.Errorf("the data folder %s cannot be locked: %w", dir, err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("another Gatehouse server is already using the data folder %s", dir)
+		return nil, fmt.Errorf("%w %s", errFolderInUse, dir)
 	}
 	return lock.Unlock, nil
 }

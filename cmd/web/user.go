@@ -32,7 +32,7 @@ type oneUser struct {
 }
 
 func (c oneUser) with(ctx context.Context, proc process, command func(context.Context, *app, auth.User) error) error {
-	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+	return withStoredApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
 		user, err := a.auth.UserByEmail(ctx, c.Email)
 		if fault.KindOf(err) == fault.NotFound {
 			return fmt.Errorf("%s has no account in %s", c.Email, c.Data)
@@ -138,7 +138,7 @@ func (c userResetTwoStep) Run(ctx context.Context, proc process) error {
 type userList struct{ config.Storage }
 
 func (c userList) Run(ctx context.Context, proc process) error {
-	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+	return withStoredApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
 		users, err := a.auth.Users(ctx)
 		if err != nil {
 			return err

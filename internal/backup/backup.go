@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/durable"
 	"github.com/gatehouse-desk/gatehouse/internal/version"
 )
 
@@ -54,7 +55,7 @@ func Write(ctx context.Context, databases []*db.DB, path string) error {
 	if err := create(archive, func(w io.Writer) error { return pack(w, scratch, manifest) }); err != nil {
 		return err
 	}
-	return os.Rename(archive, path)
+	return durable.Rename(archive, path)
 }
 
 func create(path string, write func(io.Writer) error) error {

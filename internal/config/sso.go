@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"slices"
 )
@@ -41,6 +42,8 @@ func (s SSO) check() error {
 		return nil
 	case err != nil || issuer.Host == "" || (issuer.Scheme != "https" && issuer.Scheme != "http"):
 		return fmt.Errorf("--oidc-issuer must be a URL such as https://login.example.com, not %q", s.Issuer)
+	case issuer.Scheme == "http" && issuer.Hostname() != "localhost" && !net.ParseIP(issuer.Hostname()).IsLoopback():
+		return errors.New("--oidc-issuer must start with https://, since whoever can change its answers can sign in as anyone")
 	case s.ClientID == "":
 		return errors.New("--oidc-issuer needs --oidc-client-id")
 	case !slices.Contains(s.Scopes, "openid"):

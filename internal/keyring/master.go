@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/gatehouse-desk/gatehouse/internal/durable"
 )
 
 // MasterFile is the name of the master key's file in the data folder.
@@ -24,9 +24,8 @@ func loadMaster(dir, masterHex string, mayCreate bool) (*Key, error) {
 		if !mayCreate {
 			return nil, fmt.Errorf("the master key is missing: put %s back or set GATEHOUSE_MASTER_KEY", path)
 		}
-		// The file is synced and renamed into place, with mode 0600.
 		text = []byte(hex.EncodeToString(NewMaterial()) + "\n")
-		err = atomic.WriteFile(path, strings.NewReader(string(text)))
+		err = durable.WriteFile(path, string(text))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the master key: %w", err)

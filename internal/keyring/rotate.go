@@ -6,12 +6,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/natefinch/atomic"
+	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/db"
 	"github.com/gatehouse-desk/gatehouse/internal/db/coredb"
+	"github.com/gatehouse-desk/gatehouse/internal/durable"
 )
 
 // nextFile holds a new master key while the data keys are being rewrapped.
@@ -38,17 +37,24 @@ func (r *Ring) Rewrap(ctx context.Context, masterHex string) error {
 	})
 }
 
-// Rotate replaces the master key's file in dir with a fresh key. If it is cut
+// Rotate replaces the master key's file in dir with a fresh key, and returns
+// where it has put the old one, which earlier backups still need. If it is cut
 // short, [Open] finds whichever of the two keys fits.
-func (r *Ring) Rotate(ctx context.Context, dir string) error {
-	next, path := hex.EncodeToString(NewMaterial()), filepath.Join(dir, nextFile)
-	if err := atomic.WriteFile(path, strings.NewReader(next+"\n")); err != nil {
-		return err
+func (r *Ring) Rotate(ctx context.Context, dir string) (retired string, err error) {
+	current, pending := filepath.Join(dir, MasterFile), filepath.Join(dir, nextFile)
+	old, err := os.ReadFile(current)
+	if err != nil {
+		return "", err
+	}
+	retired = current + ".until-" + time.Now().UTC().Format("20060102T150405.000Z")
+	next := hex.EncodeToString(NewMaterial())
+	if err := errors.Join(durable.WriteFile(retired, string(old)), durable.WriteFile(pending, next+"\n")); err != nil {
+		return "", err
 	}
 	if err := r.Rewrap(ctx, next); err != nil {
-		return err
+		return "", err
 	}
-	return os.Rename(path, filepath.Join(dir, MasterFile))
+	return retired, durable.Rename(pending, current)
 }
 
 // finishRotation puts the new key in place if the data keys are already under it.
@@ -57,7 +63,7 @@ func finishRotation(dir string, stored []coredb.DataKey) error {
 	text, _ := os.ReadFile(path) // Usually there is none.
 	if next, err := parseMaster(string(text), path); err == nil && len(stored) > 0 {
 		if _, err := next.Open(stored[0].Wrapped, stored[0].Purpose); err == nil {
-			return os.Rename(path, filepath.Join(dir, MasterFile))
+			return durable.Rename(path, filepath.Join(dir, MasterFile))
 		}
 	}
 	return nil

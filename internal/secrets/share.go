@@ -150,10 +150,22 @@ func (s *Service) findShare(ctx context.Context, token string) (secretsdb.Secret
 	if db.IsMissing(err) {
 		err = fault.New(fault.NotFound, "This link is not complete, or is too old. Check that all of it was copied, or ask the sender for a new one.")
 	}
+	if err == nil && !time.Now().Before(db.Time(row.ExpiresAt)) {
+		err = vault.ErrSpent
+	}
 	if err == nil {
 		_, err = backend.Client.LookupWrapped(ctx, token)
 	}
 	return row, backend.Client, explainShare(err)
+}
+
+// Restored ends the links that were waiting, since any of them may have been
+// opened after the backup was made.
+func (s *Service) Restored(ctx context.Context) error {
+	return s.config.DB.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE secret_shares SET expires_at = min(expires_at, ?)`, db.Millis(time.Now()))
+		return err
+	})
 }
 
 // explainShare speaks to an outsider, who must not learn of the service behind the link.
