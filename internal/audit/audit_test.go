@@ -36,6 +36,8 @@ func TestRetentionKeepsTheChainAndCannotHideTampering(t *testing.T) {
 	for tamper, intact := range map[string]bool{
 		"SELECT 1":                               true,
 		"DELETE FROM audit_entries WHERE id = 3": false,
+		"DELETE FROM audit_entries":              false,
+		"UPDATE audit_entries SET id = -id":      false,
 		"UPDATE audit_anchor SET id = 3, mac = (SELECT mac FROM audit_entries WHERE id = 3); DELETE FROM audit_entries WHERE id = 3": false,
 		"UPDATE audit_entries SET created_at = 1 WHERE id = 3":                                                                       false,
 	} {

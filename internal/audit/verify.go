@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/hmac"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
@@ -57,6 +58,21 @@ func (l *Log) follow(head Head, row coredb.AuditEntry) (Head, error) {
 	return Head{ID: row.ID, MAC: row.Mac}, nil
 }
 
+// checkFirst looks at what a walk from start would miss. Retention leaves no
+// entry up to start, and always one after it.
+func checkFirst(ctx context.Context, q *coredb.Queries, start Head) error {
+	rows, err := q.AuditEntriesAfter(ctx, math.MinInt64)
+	switch {
+	case err != nil:
+		return err
+	case len(rows) > 0 && rows[0].ID <= start.ID:
+		return fault.New(fault.Conflict, "Audit entry %d stands before the start of the chain.", rows[0].ID)
+	case len(rows) == 0 && start.ID > 0:
+		return fault.New(fault.Conflict, "Audit entry %d has been removed.", start.ID+1)
+	}
+	return nil
+}
+
 // Verify walks the whole chain, and names the first entry that was edited or
 // removed. The chain must also pass through any heads that were noted earlier.
 func (l *Log) Verify(ctx context.Context, noted ...Head) (Head, error) {
@@ -65,6 +81,9 @@ func (l *Log) Verify(ctx context.Context, noted ...Head) (Head, error) {
 	}
 	q := coredb.New(l.db)
 	head, err := l.start(ctx, q)
+	if err == nil {
+		err = checkFirst(ctx, q, head)
+	}
 	for err == nil {
 		var rows []coredb.AuditEntry
 		if rows, err = q.AuditEntriesAfter(ctx, head.ID); len(rows) == 0 {
