@@ -33,6 +33,7 @@ func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testi
 		"--oidc-scopes", "openid,email,profile,groups", "--oidc-agent-groups", "support", "--oidc-security-groups", "blue,red",
 	}})
 	server.AddUser("Ada", "admin")
+	server.AddUser("Kim", "admin")
 	page := suite.Visit(t, server, "/login")
 	page.Tolerate("status of 401")
 	signIn := func(user mockoidc.MockUser, expect string) {
@@ -49,6 +50,16 @@ func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testi
 	signIn(mockoidc.MockUser{Subject: "2", Email: "Sam@example.com", EmailVerified: true, Groups: []string{"support"}}, "sam@example.com · agent")
 	signIn(mockoidc.MockUser{Subject: "2", Email: "new@example.com", Groups: []string{"red"}}, "sam@example.com · security")
 	signIn(mockoidc.MockUser{Subject: "3", Email: "sam@example.com", EmailVerified: true, Groups: []string{"red"}}, "belongs to another identity")
+	signIn(mockoidc.MockUser{Subject: "4", Email: "k\u0130m@example.com", EmailVerified: true, Groups: []string{"support"}}, "k\u0130m@example.com · agent")
+	page.Gone("Change password")
+
+	// Someone who has left every group loses the sessions that they have.
+	provider.QueueUser(&mockoidc.MockUser{Subject: "4", Groups: []string{"sales"}})
+	elsewhere := suite.Visit(t, server, "/login")
+	elsewhere.Tolerate("status of 401")
+	elsewhere.Follow("Use single sign-on")
+	elsewhere.See("None of your groups")
+	page.See("Forgot your password?")
 
 	stranger := server.Client("")
 	if reply := stranger.Form("/login", "email", "sam@example.com", "password", "!"); reply.Status != http.StatusUnauthorized {
@@ -105,5 +116,13 @@ func TestRequiredSecondStepWithRecoveryCodesAndDevices(t *testing.T) {
 	page.Must(page.Expect(page.Locator(".rows > li")).ToHaveCount(2))
 
 	server.Run("", "user", "reset-two-step", "--email", email)
-	expectBody(t, server.Client(email).Page("/login/code"), "Set up two-step sign-in")
+	halfway := server.Client(email)
+	expectBody(t, halfway.Page("/login/code"), "Set up two-step sign-in")
+
+	// A password that has been replaced no longer enrols an authenticator.
+	server.Run("another long password", "user", "reset", "--email", email, "--password-stdin")
+	halfway.Form("/login/code", "secret", secret, "code", next)
+	owner := server.Client("")
+	owner.Form("/login", "email", email, "password", "another long password")
+	expectBody(t, owner.Page("/login/code"), "Set up two-step sign-in")
 }

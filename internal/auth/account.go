@@ -25,6 +25,12 @@ func (s *Service) Rename(ctx context.Context, name string) error {
 	})
 }
 
+// HasPassword reports whether the actor has one, and not only single sign-on.
+func (s *Service) HasPassword(ctx context.Context) (bool, error) {
+	row, err := coredb.New(s.db).User(ctx, access.From(ctx).ID)
+	return row.PasswordHash != noPassword, err
+}
+
 // ChangePassword replaces the actor's own password, and signs them out
 // everywhere else.
 func (s *Service) ChangePassword(ctx context.Context, current, password string) error {

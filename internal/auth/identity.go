@@ -36,10 +36,28 @@ func (s *Service) Admit(ctx context.Context, id Identity) (user User, err error)
 		user, err = s.admit(ctx, tx, id)
 		return err
 	})
+	if id.Roles != nil && len(id.Roles) == 0 {
+		err = cmp.Or(s.db.Write(ctx, func(tx *db.Tx) error { return s.signOutEverywhere(ctx, tx, id) }), err)
+	}
 	if err != nil && fault.KindOf(err) != fault.Internal {
 		return user, cmp.Or(s.audit.Record(ctx, audit.Event{Action: "auth.sign_in", Target: id.Email, Detail: fault.Message(err), Outcome: audit.Denied}), err)
 	}
 	return user, err
+}
+
+// signOutEverywhere is for someone whom the provider has taken out of every
+// group: their open sessions would otherwise keep the old roles.
+func (s *Service) signOutEverywhere(ctx context.Context, tx *db.Tx, id Identity) error {
+	queries := coredb.New(tx)
+	row, err := queries.UserByIdentity(ctx, coredb.UserByIdentityParams{Issuer: id.Issuer, Subject: id.Subject})
+	if db.IsMissing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	ended, err := endCredentials(ctx, queries, userFrom(row))
+	s.announce(ctx, tx, Change{UserID: row.ID, Ended: ended})
+	return err
 }
 
 func refusal(reason string) error { return fault.New(fault.Unauthenticated, "%s", reason) }

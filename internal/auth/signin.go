@@ -37,6 +37,13 @@ func (s *Service) Authenticate(ctx context.Context, email, password string) (Use
 	return User{}, wrongCredentials()
 }
 
+// Unchanged reports whether someone who passed the first step a while ago would
+// pass it still: they are not disabled, and their password is the same.
+func (s *Service) Unchanged(ctx context.Context, user User) (bool, error) {
+	row, err := coredb.New(s.db).User(ctx, user.ID)
+	return err == nil && row.DisabledAt == 0 && row.PasswordHash == user.passwordHash, err
+}
+
 func wrongCredentials() error {
 	return fault.New(fault.Unauthenticated, "That email address and password do not match an account.")
 }

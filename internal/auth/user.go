@@ -6,6 +6,7 @@ import (
 	"net/mail"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
@@ -92,4 +93,13 @@ func checkName(name string) (string, error) {
 	return name, nil
 }
 
-func normalEmail(email string) string { return strings.ToLower(strings.TrimSpace(email)) }
+// normalEmail lowers the case, but never turns another letter into an ASCII one
+// (İ into i, the kelvin sign into k), which would make it someone else's address.
+func normalEmail(email string) string {
+	return strings.Map(func(r rune) rune {
+		if lower := unicode.ToLower(r); r < utf8.RuneSelf || lower >= utf8.RuneSelf {
+			return lower
+		}
+		return r
+	}, strings.TrimSpace(email))
+}

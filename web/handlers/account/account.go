@@ -70,10 +70,11 @@ func (h Handlers) account(profile, password ui.Form) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
 		status, statusErr := h.TwoStep.Status(ctx, access.From(ctx).ID)
 		devices, err := h.Sessions.Devices(ctx)
-		if err := cmp.Or(statusErr, err); err != nil {
+		hasPassword, passwordErr := h.Auth.HasPassword(ctx)
+		if err := cmp.Or(statusErr, passwordErr, err); err != nil {
 			return err
 		}
-		return view.Account(profile, password, view.Security{TwoStep: status, Devices: devices}).Render(ctx, w)
+		return view.Account(profile, password, view.Security{HasPassword: hasPassword, TwoStep: status, Devices: devices}).Render(ctx, w)
 	})
 }
 

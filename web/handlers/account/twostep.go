@@ -45,6 +45,12 @@ func (h Handlers) secondStep(w http.ResponseWriter, r *http.Request) error {
 	if !ok {
 		return respond.Redirect(w, r, "/login")
 	}
+	// A password that has since been replaced must not enrol an authenticator.
+	if unchanged, err := h.Auth.Unchanged(r.Context(), pending.User); err != nil {
+		return err
+	} else if !unchanged {
+		return respond.Redirect(w, r, "/login")
+	}
 	actor := pending.User.Actor()
 	actor.Address = access.From(r.Context()).Address
 	ctx := access.With(r.Context(), actor)
