@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+	"github.com/gatehouse-desk/gatehouse/internal/builtin/messaging"
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/messaging/messagingtest"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
 	"github.com/gatehouse-desk/gatehouse/internal/db"
@@ -37,7 +38,12 @@ func awaitBody(t *testing.T, client *harness.Client, path, want string) {
 // alter changes the dashboard's database behind its back.
 func alter(t *testing.T, server *harness.Server, query string) {
 	t.Helper()
-	database, err := db.Open(t.Context(), server.Dir, migrations.Dashboard)
+	alterIn(t, server, migrations.Dashboard, query)
+}
+
+func alterIn(t *testing.T, server *harness.Server, name, query string) {
+	t.Helper()
+	database, err := db.Open(t.Context(), server.Dir, name)
 	harness.Must(t, err)
 	defer database.Close()
 	_, err = database.Writer().ExecContext(t.Context(), query)
@@ -196,13 +202,17 @@ func TestRetentionErasesOnlyWhatIsOld(t *testing.T) {
 	awaitBody(t, admin, "/monitor/findings", "mia@example.com")
 	admin.Form("/monitor/notices", "id", "2", "company", "Example Co", "via", "files")
 	awaitBody(t, admin, "/monitor/notices/1", "Made")
-	for _, text := range []string{"quixotic and closed", "old but open"} {
+	for _, text := range []string{"quixotic and closed", "old but open", "closed but resumed"} {
 		visitor := server.Client("")
 		visitor.Page("/chat")
 		visitor.Form("/chat/messages", "text", text)
 		awaitBody(t, admin, "/inbox", text)
 	}
 	admin.Form("/inbox/actions", "conversation", "1", "do", "close")
+	admin.Form("/inbox/actions", "conversation", "3", "do", "close")
+	// At the service the third stays new, like a message that has yet to reach the inbox.
+	alterIn(t, server, messaging.Database, "UPDATE messages SET received = received - 40 * 86400000, "+
+		"body = CAST(json_set(CAST(body AS TEXT), '$.received', received / 1000 - 40 * 86400) AS BLOB) WHERE rowid < (SELECT max(rowid) FROM messages)")
 	const age = " - 40 * 86400000;"
 	alter(t, server, "UPDATE inbox_messages SET sent_at = sent_at"+age+"UPDATE inbox_conversations SET last_at = last_at"+age+
 		"UPDATE inbox_events SET received_at = received_at"+age+"UPDATE document_batches SET created_at = created_at"+age)
@@ -212,10 +222,15 @@ func TestRetentionErasesOnlyWhatIsOld(t *testing.T) {
 	for _, label := range []string{"Events", "Closed conversations", "Generated files"} {
 		page.Set(label, "30")
 	}
+	page.Tolerate("status of 400")
+	page.Push("Save")
+	page.See("This is shorter than before")
 	page.Inspect("retention")
+	page.Tick("Erase what is older")
 	page.Push("Save")
 	testenv.WaitFor(t, "the conversation to go", func() bool { return server.FileHolding("quixotic") == "" })
 	testenv.WaitFor(t, "the batch to go", func() bool { return admin.Page("/documents/batches/1").Status == http.StatusNotFound })
 	expectBody(t, admin.Page("/settings/webhooks"), "No events yet")
 	expectBody(t, admin.Page("/inbox/2"), "old but open")
+	expectBody(t, admin.Page("/inbox/3"), "closed but resumed")
 }

@@ -3,9 +3,12 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/message"
 )
 
 // ExpireEvents forgets the webhook calls from before a time.
@@ -16,23 +19,42 @@ func (s *Service) ExpireEvents(ctx context.Context, before time.Time) error {
 // ExpireClosed erases what was said in conversations that have been closed since
 // before a time. A vendor keeps its own copy; the built-in service does not.
 func (s *Service) ExpireClosed(ctx context.Context, before time.Time) error {
-	for {
+	for progress := true; progress; {
 		due, err := s.reads.ClosedBefore(ctx, before.UnixMilli())
-		if err != nil || len(due) == 0 {
+		if err != nil {
 			return err
 		}
+		progress = false
 		for _, c := range due {
-			if err := s.expire(ctx, c.Connection, c.ID); unlessMissing(err) != nil {
+			err := s.expire(ctx, c.Connection, c.ID, before)
+			if progress = progress || err == nil; unlessMissing(err) != nil && !errors.Is(err, errResumed) {
 				return err
 			}
 		}
 	}
+	return nil
 }
 
-func (s *Service) expire(ctx context.Context, connection string, id int64) error {
+// errResumed is a closed conversation with a message that has yet to reach the
+// inbox, as all do that are written during the pause after a restore.
+var errResumed = errors.New("the conversation has a newer message at the service")
+
+// clearAtService deletes the service's copy, unless it holds anything newer than before.
+func clearAtService(ctx context.Context, client *api.Client, user string, before time.Time) error {
+	latest, err := client.Messages(ctx, user, api.Cursor{})
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(latest.Messages, func(m message.Message) bool { return int64(m.Received) >= before.UnixMilli() }) {
+		return errResumed
+	}
+	return client.DeleteMessages(ctx, user)
+}
+
+func (s *Service) expire(ctx context.Context, connection string, id int64, before time.Time) error {
 	t, err := threadOf(s.reads.Conversation(ctx, id, connection))
 	if current, backend := s.deps.Current(); err == nil && current == connection && backend.HostsFiles && t.Status == string(Closed) {
-		if err = backend.DeleteMessages(ctx, t.person.RemoteID); api.CodeOf(err) == api.UserNotFound {
+		if err = clearAtService(ctx, backend.Client, t.person.RemoteID, before); api.CodeOf(err) == api.UserNotFound {
 			err = nil
 		}
 	}

@@ -149,13 +149,20 @@ type expireJob struct{}
 func (expireJob) Kind() string { return "upkeep.expire" }
 
 // SetRetention takes each rule's days as typed, and applies them soon after.
+// Keeping anything for less long than before needs the field "erase" too.
 func (s *Service) SetRetention(ctx context.Context, typed func(name string) string) error {
+	rules, err := s.Rules(ctx)
+	if err != nil {
+		return err
+	}
 	days := map[string]int{}
 	var problems []error
-	for _, rule := range s.rules {
+	for _, rule := range rules {
 		n, err := strconv.Atoi(typed(rule.Name))
 		if days[rule.Name] = n; err != nil || n < 0 || n > 36500 {
 			problems = append(problems, fault.Field(rule.Name, "Enter a number of days, or 0 for ever."))
+		} else if n > 0 && (n < rule.Days || rule.Days == 0) && typed("erase") == "" {
+			problems = append(problems, fault.Field(rule.Name, "This is shorter than before. Tick the box below to erase what is older."))
 		}
 	}
 	if err := errors.Join(problems...); err != nil {

@@ -33,7 +33,7 @@ func (h Upkeep) Mount(t *route.Table) {
 		return respond.Outcome(w, r, h.Service.Resume(r.Context()), jobsPage, "Background work has resumed.")
 	})
 	admin.Post(jobsPage+"/{id}/retry", onJob(h.Service.Retry, "The job is due now."))
-	admin.Post(jobsPage+"/{id}/cancel", onJob(h.Service.Cancel, "The job is cancelled."))
+	admin.Post(jobsPage+"/{id}/cancel", onJob(h.Service.Cancel, "The job is given up."))
 }
 
 func (h Upkeep) jobs(w http.ResponseWriter, r *http.Request) error {
