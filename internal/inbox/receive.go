@@ -121,6 +121,14 @@ func (ch *change) apply(ctx context.Context, a arrival) (outcome string, err err
 		return unknown, nil
 	}
 	t, err := ch.meet(ctx, a.connection, a.subject())
+	if errors.Is(err, errErased) && a.Trigger == api.OnMerge {
+		// The erasure overtook this event, and covers those who were merged in.
+		for _, gone := range a.Discarded {
+			if err := ch.erase(ctx, a.connection, gone.ID); err != nil {
+				return "", err
+			}
+		}
+	}
 	if err != nil {
 		return "", err
 	}

@@ -141,6 +141,16 @@ func TestErasureLeavesNothingOnDiskAndCannotBeUndone(t *testing.T) {
 	testenv.WaitFor(t, "the last trace to go", func() bool { return !traces() })
 }
 
+func TestErasureCoversAMergeThatIsHeardOfLater(t *testing.T) {
+	d := newDesk(t)
+	d.say("a", "first", 100)
+	d.hook("message:appUser", `"appUser":{"_id":"u2"},"messages":[{"_id":"b","type":"text","text":"quixotic"}]`)
+	d.hook("appUser:delete", `"version":"v1.1"`)
+	d.hook("merge:appUser", `"surviving":{"_id":"u1"},"discarded":[{"_id":"u2"}]`)
+	testenv.Equal(t, "open conversations", d.list(d.ada(), inbox.All).Counts[inbox.All], 0)
+	testenv.WaitFor(t, "the last trace to go", func() bool { return !d.onDisk("quixotic") })
+}
+
 func TestOurOwnFaultIsNotAcknowledged(t *testing.T) {
 	d := newDesk(t)
 	d.exec("CREATE TRIGGER broken BEFORE INSERT ON inbox_events BEGIN SELECT raise(ABORT, 'disk trouble'); END")
