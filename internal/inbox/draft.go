@@ -39,10 +39,7 @@ func (s *Service) SaveDraft(ctx context.Context, id int64, kind Kind, draft Draf
 	if err != nil {
 		return err
 	}
-	draft.Text = hideTokens(draft.Text)
-	for value := findSecret(draft.Text); value != ""; value = findSecret(draft.Text) {
-		draft.Text = strings.ReplaceAll(draft.Text, value, "…") // Too short to be found again.
-	}
+	draft.Text, draft.Buttons, draft.Rich = hideSecrets(draft.Text), hideTokens(draft.Buttons), hideTokens(draft.Rich)
 	return s.write(ctx, func(ch *change) error {
 		// A save that was overtaken by its own send must not bring the text back.
 		if sent, err := ch.CountKeys(ctx, id, draft.Key+".", draft.Key+"/"); err != nil || sent > 0 {

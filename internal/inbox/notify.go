@@ -17,6 +17,9 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/message"
 )
 
+// longestNotify is more than any call to send a notification can take.
+const longestNotify = 10 * time.Minute
+
 // Notice is a notification to send: a message outside the conversation.
 type Notice struct {
 	Key    string // as in [Draft]
@@ -50,7 +53,7 @@ func (n Notice) request(person Person, author string) (req api.Notification, cha
 		err = fault.Field("client", "Choose a channel, or give an integration id and a destination.")
 	case native == "":
 		req.Message, err = typed(n.Text, "")
-		words = strings.TrimSpace(n.Text)
+		words = hideTokens(strings.TrimSpace(n.Text))
 	case !json.Valid([]byte(native)) || native[0] != '{':
 		err = fault.Field("native", "This is not a JSON object.")
 	default:
@@ -137,6 +140,9 @@ func (s *Service) notifications(ctx context.Context, personID, most int64) ([]No
 	all := make([]Notification, len(rows))
 	for i, r := range rows {
 		all[i] = Notification{Author: r.Author, Channel: r.Channel, Text: r.Words, State: State(r.State), Reason: r.Reason, At: db.Time(r.SentAt)}
+		if n := &all[i]; n.State == Sending && time.Since(n.At) > longestNotify {
+			n.State, n.Reason = Failed, "It may or may not have gone out. Gatehouse stopped while it was being sent."
+		}
 	}
 	return all, err
 }

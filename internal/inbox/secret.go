@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -40,6 +41,8 @@ func (s *Service) SendSecret(ctx context.Context, id int64, secret Secret) error
 		return fault.New(fault.Invalid, "Keep the message under 2,000 characters.")
 	case strings.Contains(secret.Message, secret.Value):
 		return fault.New(fault.Invalid, "The message holds the secret itself. Take it out.")
+	case len(findSecrets(hideTokens(text))) > 0:
+		return fault.New(fault.Invalid, "The words before the link seem to hold another secret. Move it into the box above.")
 	}
 	r := row{SendKey: s.sendKey(Draft{Key: secret.Key, Text: text}, nil), Kind: string(FromAgent), AuthorID: d.actor.ID, State: string(Sending)}
 	if _, err := s.reads.MessageByKey(ctx, id, r.SendKey); err == nil {
@@ -91,31 +94,45 @@ func (*SecretError) Error() string { return "the reply looks like a secret" }
 var (
 	knownSecret = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$)|` +
 		`\b(?:A[KS]IA[0-9A-Z]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(?:live|test)_|sk-|hv[sb]\.|AIza)[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
-	namedSecret = regexp.MustCompile(`(?i)\b(?:password|passphrase|secret|token|api[ _-]?key)(?: is:?|\s*[:=])\s*(\S{6,})`)
+	namedSecret = regexp.MustCompile(`(?i)\b(?:password|passphrase|secret|token|api[ _-]?key)(?: is:?|\s*[:=])\s*(\S{5,}[^\s.,])`)
 	longWord    = regexp.MustCompile(`(?:^|\s)([\w+/=-]{24,})`)
 )
 
-// findSecret returns the part of text that looks like a key, token or password.
-func findSecret(text string) string {
-	if known := knownSecret.FindString(text); known != "" {
-		return known
-	}
+// findSecrets returns the parts of text that look like a key, token or
+// password, the surest first.
+func findSecrets(text string) []string {
+	found := knownSecret.FindAllString(text, -1)
 	for _, match := range namedSecret.FindAllStringSubmatch(text, -1) {
 		if strings.ContainsFunc(strings.TrimRight(match[1], ".,!?"), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' }) && !message.IsWebURL(match[1]) {
-			return strings.TrimRight(match[1], ".,")
+			found = append(found, match[1])
 		}
 	}
 	for _, match := range longWord.FindAllStringSubmatch(text, -1) {
 		if has := func(f func(rune) bool) bool { return strings.ContainsFunc(match[1], f) }; has(unicode.IsUpper) && has(unicode.IsLower) && has(unicode.IsDigit) {
-			return match[1]
+			found = append(found, match[1])
 		}
 	}
-	return ""
+	return found
+}
+
+// hideSecrets puts an ellipsis in the place of each, in one pass.
+func hideSecrets(text string) string {
+	text = hideTokens(text)
+	found := findSecrets(text)
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) }) // One may begin with another.
+	var pairs []string
+	for _, value := range found {
+		pairs = append(pairs, value, "…")
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 func warnOfSecret(reply Reply) error {
-	if value := findSecret(hideTokens(reply.Text)); value != "" && !reply.AsIs {
-		return fault.Wrap(&SecretError{Value: value}, fault.Conflict, "This looks like a password, key or token, which would stay in the conversation for good. Send it as a one-time link instead.")
+	if strings.Contains(reply.Text+reply.Buttons+reply.Rich, hiddenToken) {
+		return fault.New(fault.Invalid, "The one-time link in this reply would not work, because drafts and threads do not keep its token. Paste the link again.")
+	}
+	if found := findSecrets(hideTokens(reply.Text)); len(found) > 0 && !reply.AsIs {
+		return fault.Wrap(&SecretError{Value: found[0]}, fault.Conflict, "This looks like a password, key or token, which would stay in the conversation for good. Send it as a one-time link instead.")
 	}
 	return nil
 }

@@ -2,9 +2,12 @@ package inbox_test
 
 import (
 	"errors"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/gatehouse-desk/gatehouse/internal/fault"
 	"github.com/gatehouse-desk/gatehouse/internal/inbox"
 	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
@@ -26,6 +29,31 @@ func TestOnlyRepliesThatLookLikeSecretsAreHeld(t *testing.T) {
 		testenv.Equal(t, text, got, want)
 	}
 	must(t, d.Reply(d.ada(), 1, inbox.Reply{Draft: inbox.Draft{Text: "password: hunter22"}, AsIs: true}))
+}
+
+func TestDraftsKeepNoSecrets(t *testing.T) {
+	d := newTalk(t)
+	const link = "https://desk.example/share#hvs.0123456789abcdefghij"
+	must(t, d.SaveDraft(d.ada(), 1, inbox.FromAgent, inbox.Draft{Text: "password: hunter22...... ok", Buttons: "Open | " + link}))
+	draft := d.thread().Drafts[inbox.FromAgent]
+	testenv.Equal(t, "the text", draft.Text, "password: …...... ok")
+	testenv.Equal(t, "the token on disk", d.onDisk("0123456789abcdefghij"), false)
+	testenv.Equal(t, "sending what is left of the link", fault.KindOf(d.Reply(d.ada(), 1, inbox.Reply{Draft: draft})), fault.Invalid)
+}
+
+func TestNotificationIsKeptWithoutItsLinksToken(t *testing.T) {
+	d := newTalk(t)
+	d.vendor.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		_, _ = io.WriteString(w, `{"notification":{"_id":"n1"}}`)
+	})
+	must(t, d.Notify(d.ada(), 1, inbox.Notice{IntegrationID: "i", Destination: "d", Text: "https://desk.example/share#hvs.0123456789abcdefghij"}))
+	testenv.Equal(t, "the token on disk", d.onDisk("0123456789abcdefghij"), false)
+}
+
+func TestSecondSecretCannotGoOutBesideTheLink(t *testing.T) {
+	d := newTalk(t)
+	err := d.SendSecret(d.ada(), 1, inbox.Secret{Value: "first-one", Message: "The other is q8ZtR4mW2xLp9VbN6cKd3HsY"})
+	testenv.Equal(t, "the refusal", fault.KindOf(err), fault.Invalid)
 }
 
 func TestPastedLinkGoesOutWholeButIsKeptWithoutItsToken(t *testing.T) {
