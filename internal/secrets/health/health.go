@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"sync"
@@ -23,6 +24,9 @@ const MinLength = 15
 
 // maxFailures is how many look-ups may fail in a row before the rest are not tried.
 const maxFailures = 10
+
+// maxDepth is how many levels of nested objects are looked into.
+const maxDepth = 8
 
 // Flaw is what is wrong with a value.
 type Flaw string
@@ -74,17 +78,32 @@ type Judge struct {
 var (
 	credentialName = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|private|(^|[^a-z])(key|pin|pw)($|[^a-z])|apikey`)
 	settingName    = regexp.MustCompile(`(?i)(^|[^a-z])(host(name)?|port|user(name)?|login|e?mail|name|region|env|mode|id|db|database|schema|bucket|domain|network|endpoint|server|url|uri|level|version|path|description|comment)$`)
+	despiteEnding  = regexp.MustCompile(`(?i)secret.?id$|(pass(word)?|pwd).(db|database|e?mail|user|server|login)$`)
 	urlWithLogin   = regexp.MustCompile(`://[^/@\s]*:([^/@\s]+)@`)
 )
+
+// flatten puts each field of data in flat, and those of nested objects under
+// names such as "db.password".
+func flatten(flat, data content.Data, prefix string, depth int) {
+	for key, value := range data {
+		var nested map[string]json.RawMessage
+		if depth < maxDepth && !content.IsString(value) && json.Unmarshal(value, &nested) == nil && len(nested) > 0 {
+			flatten(flat, nested, prefix+key+".", depth+1)
+		} else {
+			flat[prefix+key] = value
+		}
+	}
+}
 
 // credential returns the part of a value that is worth judging, if any. A name
 // that says nothing either way counts as a credential's.
 func credential(key string, value json.RawMessage) string {
 	text := content.Text(value)
 	if login := urlWithLogin.FindStringSubmatch(text); login != nil {
-		return login[1]
+		password, _ := url.PathUnescape(login[1]) // One that is not escaped is taken as it is.
+		return cmp.Or(password, login[1])
 	}
-	if settingName.MatchString(key) || text == "true" || text == "false" || (!content.IsString(value) && !credentialName.MatchString(key)) {
+	if (settingName.MatchString(key) && !despiteEnding.MatchString(key)) || text == "true" || text == "false" || (!content.IsString(value) && !credentialName.MatchString(key)) {
 		return ""
 	}
 	return text
@@ -92,8 +111,9 @@ func credential(key string, value json.RawMessage) string {
 
 // Add judges a secret. Its changed time is zero if that is not known.
 func (j *Judge) Add(ctx context.Context, path string, data content.Data, changed time.Time) {
-	judged := 0
-	for key, value := range data {
+	judged, fields := 0, content.Data{}
+	flatten(fields, data, "", 0)
+	for key, value := range fields {
 		if text := credential(key, value); text != "" {
 			judged++
 			j.addValue(ctx, Weakness{Path: path, Key: key}, text)
@@ -103,7 +123,7 @@ func (j *Judge) Add(ctx context.Context, path string, data content.Data, changed
 	defer j.mu.Unlock()
 	j.tally.Done++
 	j.tally.Values += judged
-	j.tally.Settings += len(data) - judged
+	j.tally.Settings += len(fields) - judged
 	if age := time.Since(changed); judged > 0 && changed.IsZero() {
 		j.tally.Undated++
 	} else if judged > 0 && age > j.StaleAge {

@@ -32,3 +32,19 @@ func TestOnlyCredentialsAreJudged(t *testing.T) {
 	testenv.Equal(t, "found", fmt.Sprint(found), "[{odd wibble short Under 15 characters} {pin pin short Under 15 characters} {twice  stale Unchanged for 3 days}]")
 	testenv.Equal(t, "settings and weak", []int{tally.Settings, tally.Weak}, []int{5, 3})
 }
+
+func TestCredentialsAreFoundWhereverTheyAreKept(t *testing.T) {
+	judge := health.Judge{Breached: func(_ context.Context, text string) (bool, error) { return text == "a breached p@ssword", nil }}
+	var data content.Data
+	testenv.Must(t, json.Unmarshal([]byte(`{
+		"db": {"host": "h", "admin": {"password": "a breached p@ssword"}},
+		"role_id": "a breached p@ssword", "secret_id": "a breached p@ssword", "password_db": "a breached p@ssword",
+		"url": "postgres://app:a%20breached%20p%40ssword@db/app"}`), &data))
+	judge.Add(t.Context(), "app", data, time.Time{})
+	found, _ := judge.Finish()
+	var keys []string
+	for _, w := range found {
+		keys = append(keys, w.Key)
+	}
+	testenv.Equal(t, "breached", keys, []string{"db.admin.password", "password_db", "secret_id", "url"})
+}
