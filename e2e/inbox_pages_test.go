@@ -142,6 +142,14 @@ func TestChatEmbedsOnAllowedSitesOnly(t *testing.T) {
 	replyWith(admin, "Welcome back")
 	visitor.Push("Chat with us (1)")
 	visitor.Must(visitor.Expect(frame.Locator("#entries")).ToContainText(regexp.MustCompile(`(?s)From the shop.*Welcome back`)))
+
+	sender := server.Client("ada@example.com")
+	for range 50 {
+		sender.Form("/inbox/1/replies", "text", "More")
+	}
+	visitor.Must(visitor.Expect(frame.Locator("#entries")).Not().ToContainText("Welcome back"))
+	visitor.Must(frame.GetByText("Earlier messages").Click())
+	visitor.Must(visitor.Expect(frame.Locator("#entries")).ToContainText("From the shop"))
 }
 
 func TestVendorsClientDrivesTheBuiltinMessagingService(t *testing.T) {

@@ -241,6 +241,23 @@ func TestTeammatesWorkTogether(t *testing.T) {
 	sam.See("Next or previous conversation")
 }
 
+func TestTypingAheadOfASlowSendKeepsMessagesApart(t *testing.T) {
+	server := suite.Start(t, harness.Options{})
+	agent := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
+	chat := newChat(t, server, agent, "Mia", "Hello")
+	typed := make(chan struct{})
+	agent.Must(agent.Route("**/replies", func(route playwright.Route) {
+		go func() {
+			<-typed
+			_ = route.Continue() // A failure shows as a missing message.
+		}()
+	}))
+	agent.Must(agent.Field("Your reply").PressSequentially("One\n\nTwo\nThree\nHalf a th"))
+	close(typed)
+	chat.Must(chat.Expect(chat.Locator(".entry:not(#greeting) .bubble")).ToHaveText([]string{"Hello", "One", "Two", "Three"}))
+	agent.Must(agent.Expect(agent.Field("Your reply")).ToHaveValue("Half a th"))
+}
+
 func TestContactsAreEditedNotifiedMergedAndErased(t *testing.T) {
 	server := suite.Start(t, harness.Options{})
 	agent := suite.SignIn(t, server, server.AddUser("Ada", "agent"))

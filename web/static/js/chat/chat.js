@@ -43,6 +43,13 @@ entries.addEventListener("live:after", acknowledge);
 document.addEventListener("visibilitychange", acknowledge);
 addEventListener("resize", acknowledge);
 
+// Following the link would drop the fragment, and with it an embedded chat's token.
+on("click", "#earlier", (link, event) => {
+  event.preventDefault();
+  entries.dataset.liveUrl = link.getAttribute("href") ?? "";
+  void refresh(entries);
+});
+
 let typingEnds = 0;
 follow(`${root}/chat/events`, ({ topic, key }) => {
   if (topic === "hello" || topic === "changed") void refresh(entries);

@@ -1,6 +1,6 @@
 // Keeps what is in a composer on the server, so that it follows the agent.
 import { fields } from "../dom.js";
-import { request } from "../http.js";
+import { RequestError, request } from "../http.js";
 
 /**
  * @param {import("../messages/composer.js").Composer} composer
@@ -16,7 +16,10 @@ export function keepDraft(composer, url) {
     changed = false;
     const body = fields(composer.form);
     // Browsers refuse to finish a large request after the page has gone.
-    request(url, { method: "POST", body, keepalive: String(body).length < 30_000 }).catch(() => (changed = true));
+    request(url, { method: "POST", body, keepalive: String(body).length < 30_000 }).catch((error) => {
+      changed = true;
+      if (error instanceof RequestError && (error.status === 0 || error.status >= 500)) timer = setTimeout(save, 5000);
+    });
   }
 
   function saveSoon() {

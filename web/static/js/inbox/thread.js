@@ -84,7 +84,8 @@ entries.addEventListener("live:after", () => {
   if (reply.text.value.trim() === "") since.value = entries.dataset.latest ?? "";
   attend();
 });
-entries.addEventListener("live:gone", () => {
+entries.addEventListener("live:gone", (event) => {
+  if (!(event instanceof CustomEvent) || event.detail !== 404) return; // The page itself tells of a sign-out.
   gone = true;
   entries.replaceChildren();
   toast("This conversation has been deleted or merged.", true);

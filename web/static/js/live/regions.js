@@ -53,7 +53,7 @@ async function load(url, waiting) {
   } catch (error) {
     const passing = !(error instanceof RequestError) || [0, 429].includes(error.status) || error.status >= 500;
     if (passing) setTimeout(() => regions().forEach(refresh), retryAfter);
-    else regions().forEach((region) => region.dispatchEvent(new Event("live:gone", { bubbles: true })));
+    else regions().forEach((region) => region.dispatchEvent(new CustomEvent("live:gone", { bubbles: true, detail: error.status })));
   }
   await new Promise((resolve) => setTimeout(resolve, pause));
 }

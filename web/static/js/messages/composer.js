@@ -6,7 +6,11 @@ import { Files } from "./files.js";
 
 /** Dispatches "sent", and "refused" with the error as its detail. */
 export class Composer extends EventTarget {
-  #queue = Promise.resolve();
+  /**
+   * The text as it stood at each submit that is not done yet.
+   * @type {string[]}
+   */
+  #waiting = [];
 
   /**
    * @param {HTMLFormElement} form
@@ -23,7 +27,7 @@ export class Composer extends EventTarget {
 
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      this.#queue = this.#queue.then(() => this.#send());
+      if (this.#waiting.push(this.text.value) === 1) void this.#sendWaiting();
     });
     this.text.addEventListener("keydown", (event) => {
       const onPhone = matchMedia("(pointer: coarse)").matches;
@@ -38,25 +42,41 @@ export class Composer extends EventTarget {
     find(".problem", HTMLElement, this.form).textContent = problem;
   }
 
-  async #send() {
+  // A refusal drops the submits behind it, so that none passes a warning unread.
+  async #sendWaiting() {
+    while (this.#waiting.length > 0) {
+      const text = this.#waiting[0] ?? "";
+      const rest = (await this.#send(text)) ? this.#waiting.slice(1) : [];
+      this.#waiting = rest.map((later) => (later.startsWith(text) ? later.slice(text.length) : later));
+    }
+  }
+
+  /**
+   * @param {string} text
+   * @returns {Promise<boolean>} false if it was refused
+   */
+  async #send(text) {
     const body = new FormData(this.form);
     const files = [...(this.files?.all ?? [])];
-    const text = this.text.value;
-    if (files.length === 0 && !["text", "buttons", "rich", "document"].some((name) => String(body.get(name) ?? "").trim())) return;
+    body.set("text", text);
+    if (files.length === 0 && !["text", "buttons", "rich", "document"].some((name) => String(body.get(name) ?? "").trim())) return true;
     for (const file of files) body.append("files", file);
     this.form.ariaBusy = "true";
     try {
       await request(this.form.action, { method: "POST", body, headers: this.headers });
       // The next message may have been begun meanwhile.
-      if (this.text.value.startsWith(text)) this.text.value = this.text.value.slice(text.length);
+      if (this.text.value.startsWith(text)) this.text.setRangeText("", 0, text.length, "preserve");
       this.key.value = randomKey();
       this.files?.remove(files);
       this.complain("");
       this.dispatchEvent(new Event("sent"));
+      return true;
     } catch (error) {
       this.complain(messageOf(error));
       this.dispatchEvent(new CustomEvent("refused", { detail: error }));
+      return false;
+    } finally {
+      this.form.ariaBusy = null;
     }
-    this.form.ariaBusy = null;
   }
 }
