@@ -4,12 +4,15 @@ SQLC := $(TOOLS)/sqlc-v1.31.1/sqlc
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 export GATEHOUSE_TEST_TOOLS := $(TOOLS)
 
+# Only the race detector needs cgo. With one setting, the rest share compiled packages.
+export CGO_ENABLED := 0
+
 PREFIX ?= /usr/local
 
 .PHONY: build install dist run demo test test-setup lint generate bench
 
 build:
-	CGO_ENABLED=0 go build -o bin/gatehouse ./cmd/web
+	go build -o bin/gatehouse ./cmd/web
 
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin
@@ -48,7 +51,7 @@ node_modules/.package-lock.json: package-lock.json
 	npm ci --ignore-scripts
 
 $(SQLC):
-	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
+	GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
 
 $(GOLANGCI_LINT):
-	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
