@@ -38,6 +38,9 @@ func (ch *change) record(ctx context.Context, t *thread, m message.Message, news
 	if at <= t.ClearedAt {
 		return false, nil
 	}
+	if m.Role != message.FromBusiness {
+		m.Name, m.Email, m.AvatarURL = "", "", "" // The profile has them, and can be cleared.
+	}
 	r := row{RemoteID: m.ID, Kind: string(FromCustomer), SentAt: at, Words: m.Words(), Content: encode(m)}
 	if m.Deleted {
 		r.Content = placeholder()
@@ -177,7 +180,20 @@ func (ch *change) noteDeletion(ctx context.Context, t *thread, m message.Message
 	}
 	r.Words, r.Content = "", placeholder()
 	t.show(r, m)
-	return cmp.Or(ch.update(ctx, r), ch.s.deps.Jobs.Enqueue(ctx, ch.tx, purgeJob{}))
+	return cmp.Or(ch.update(ctx, r), ch.unquote(ctx, t, m.ID), ch.s.deps.Jobs.Enqueue(ctx, ch.tx, purgeJob{}))
+}
+
+// unquote blanks a deleted message wherever another quotes it.
+func (ch *change) unquote(ctx context.Context, t *thread, remoteID string) error {
+	rows, err := ch.Mentioning(ctx, t.ID, []byte(remoteID))
+	for _, r := range rows {
+		if m := contentOf(r); m.Quoted != nil && m.Quoted.Content != nil && m.Quoted.Content.ID == remoteID {
+			m.Quoted.Content = &message.Message{ID: remoteID, Deleted: true}
+			r.Content = encode(m)
+			err = cmp.Or(err, ch.update(ctx, r))
+		}
+	}
+	return err
 }
 
 // noteAnswer marks the form that m answers as filled in.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
+	api "github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
 	"github.com/gatehouse-desk/gatehouse/internal/fault"
 	"github.com/gatehouse-desk/gatehouse/internal/inbox"
 	"github.com/gatehouse-desk/gatehouse/internal/testenv"
@@ -143,7 +144,27 @@ func TestProfileKeepsTypesAndStaysCleared(t *testing.T) {
 	testenv.Equal(t, "properties", fmt.Sprintf("%T %T %d", got["zip"], got["n"], len(got)), "string json.Number 2")
 	testenv.Equal(t, "filled", inbox.Fill("{{first_name}} {{ZIP}} {{plan|none}} {{x}}", d.thread().Person, ""), "Mia 1234 none {{x}}")
 
+	d.write("mia", "Signed")
+	d.await("Help | Signed")
 	must(t, d.ClearProfile(d.ada(), 1))
-	d.hook("message:appUser", `"appUser":{"_id":%q,"givenName":"Mia"},"messages":[{"_id":"late","received":100}]`, d.thread().Person.RemoteID)
-	testenv.Equal(t, "the name after a late event", d.thread().Person.GivenName, "")
+	d.hook("message:appUser", `"appUser":{"_id":%q,"givenName":"Mia"},"messages":[{"_id":"late","name":"Mia","received":100}]`, d.thread().Person.RemoteID)
+	export, err := d.Export(d.ada(), 1)
+	must(t, err)
+	testenv.Equal(t, "the name in the export, after a late event", strings.Contains(string(export), "Mia"), false)
+	page, err := d.vendor.Client.Messages(t.Context(), "mia", api.Cursor{})
+	must(t, err)
+	testenv.Equal(t, "the service's copy", page.Messages[1].Name+page.Messages[1].Text, "Signed")
+}
+
+func TestDeletedMessageGoesFromItsQuotesToo(t *testing.T) {
+	d := newTalk(t)
+	d.write("mia", "card 4242")
+	d.await("Help | card 4242")
+	thread := d.thread()
+	card := thread.Entries[1]
+	d.hook("message:appUser", `"appUser":{"_id":%q},"messages":[{"_id":"q","type":"text","text":"Oops",
+		"quotedMessage":{"type":"message","content":{"_id":%q,"type":"text","text":"card 4242"}}}]`, thread.Person.RemoteID, card.Content.ID)
+	must(t, d.DeleteMessage(d.ada(), 1, card.ID))
+	testenv.WaitFor(t, "the text to leave the disk", func() bool { return !d.onDisk("card 4242") })
+	testenv.Equal(t, "the message that quoted it", d.thread().Entries[2].Content.Text, "Oops")
 }

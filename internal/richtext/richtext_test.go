@@ -10,6 +10,18 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/richtext"
 )
 
+func TestAsterisksInsideAWordStay(t *testing.T) {
+	for source, want := range map[string]richtext.HTML{
+		"2*3*4 and p**ss**d": "<p>2*3*4 and p**ss**d</p>",
+		"*a* **b**, **2*3**": "<p><em>a</em> <strong>b</strong>, <strong>2*3</strong></p>",
+		"これは**大事**です":        "<p>これは<strong>大事</strong>です</p>",
+	} {
+		if got := richtext.Markdown(source); got != want {
+			t.Errorf("%q became %q", source, got)
+		}
+	}
+}
+
 // Nothing that comes out can load or run.
 func FuzzMarkup(f *testing.F) {
 	f.Add(`<a href="javascript:alert(1)" onclick=x>a</a><img src=x><script>1</script>`)

@@ -95,7 +95,7 @@ func (s *Server) deleteProfile(c *call) (any, error) {
 		for i := range a.clients {
 			a.clients[i].Raw = nil
 		}
-		return ch.BlankClients(c.Context(), a.ID)
+		return cmp.Or(ch.BlankClients(c.Context(), a.ID), ch.UnsignMessages(c.Context(), a.ID))
 	}))
 	return s.erased(c.Context(), reply, err)
 }

@@ -71,3 +71,6 @@ DELETE FROM inbox_messages WHERE conversation_id = ? AND kind = 'note';
 
 -- name: DoubtUnsent :exec
 UPDATE inbox_messages SET attempts = attempts + 1 WHERE state = 'sending';
+
+-- name: Mentioning :many
+SELECT * FROM inbox_messages WHERE conversation_id = @conversation_id AND instr(content, CAST(@text AS BLOB));

@@ -278,6 +278,49 @@ func (q *Queries) LatestByOthers(ctx context.Context, conversationID int64, iD i
 	return items, nil
 }
 
+const mentioning = `-- name: Mentioning :many
+SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ?1 AND instr(content, CAST(?2 AS BLOB))
+`
+
+func (q *Queries) Mentioning(ctx context.Context, conversationID int64, text []byte) ([]InboxMessage, error) {
+	rows, err := q.db.QueryContext(ctx, mentioning, conversationID, text)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []InboxMessage
+	for rows.Next() {
+		var i InboxMessage
+		if err := rows.Scan(
+			&i.ID,
+			&i.ConversationID,
+			&i.RemoteID,
+			&i.SendKey,
+			&i.Kind,
+			&i.AuthorID,
+			&i.SentAt,
+			&i.State,
+			&i.Reason,
+			&i.Attempts,
+			&i.FileID,
+			&i.LinkID,
+			&i.Sealed,
+			&i.Words,
+			&i.Content,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const message = `-- name: Message :one
 SELECT id, conversation_id, remote_id, send_key, kind, author_id, sent_at, state, reason, attempts, file_id, link_id, sealed, words, content FROM inbox_messages WHERE conversation_id = ? AND id = ?
 `

@@ -60,3 +60,7 @@ INSERT INTO templates (id, name, body) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDA
 
 -- name: DeleteTemplate :execrows
 DELETE FROM templates WHERE id = ?;
+
+-- name: UnsignMessages :exec
+UPDATE messages SET body = CAST(json_remove(CAST(body AS TEXT), '$.name', '$.email', '$.avatarUrl') AS BLOB)
+WHERE owner = ? AND json_extract(CAST(body AS TEXT), '$.role') = 'appUser';

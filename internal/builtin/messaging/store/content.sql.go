@@ -347,3 +347,13 @@ func (q *Queries) Templates(ctx context.Context, limit int64, offset int64) ([]T
 	}
 	return items, nil
 }
+
+const unsignMessages = `-- name: UnsignMessages :exec
+UPDATE messages SET body = CAST(json_remove(CAST(body AS TEXT), '$.name', '$.email', '$.avatarUrl') AS BLOB)
+WHERE owner = ? AND json_extract(CAST(body AS TEXT), '$.role') = 'appUser'
+`
+
+func (q *Queries) UnsignMessages(ctx context.Context, owner string) error {
+	_, err := q.db.ExecContext(ctx, unsignMessages, owner)
+	return err
+}

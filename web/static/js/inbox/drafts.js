@@ -9,12 +9,15 @@ import { RequestError, request } from "../http.js";
 export function keepDraft(composer, url) {
   let timer = 0;
   let changed = false;
+  let refusedKey = "";
 
   function save() {
     clearTimeout(timer);
     if (!changed) return;
     changed = false;
     const body = fields(composer.form);
+    // The server ignores a draft whose key was sent, as a send that seemed to fail may have been.
+    if (body.get("key") === refusedKey) body.delete("key");
     // Browsers refuse to finish a large request after the page has gone.
     request(url, { method: "POST", body, keepalive: String(body).length < 30_000 }).catch((error) => {
       changed = true;
@@ -29,6 +32,7 @@ export function keepDraft(composer, url) {
   }
 
   composer.form.addEventListener("input", saveSoon);
+  composer.addEventListener("refused", () => (refusedKey = composer.key.value));
   composer.addEventListener("sent", () => (changed = false));
   composer.addEventListener("sent", () => composer.text.value && saveSoon());
   composer.form.addEventListener("focusout", save);

@@ -31,25 +31,32 @@ export function offerTools(reply) {
     words.value = reply.text.value.replaceAll(suspect, "(in the link below)");
     moved = true;
   });
+  // The server takes a repeated key for the same secret, since it keeps no trace of the value.
+  const renewKey = () => (find("[name=key]", HTMLInputElement, form).value = randomKey());
+  secret.addEventListener("input", renewKey);
   dialog.addEventListener("close", () => {
     form.reset();
+    renewKey();
     moved = false;
     find(".problem", HTMLElement, form).textContent = "";
   });
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     try {
       await request(form.action, { method: "POST", body: fields(form) });
     } catch (error) {
       find(".problem", HTMLElement, form).textContent = messageOf(error);
       return;
+    } finally {
+      form.ariaBusy = null;
     }
     if (moved) reply.text.value = "";
     reply.form.dispatchEvent(new Event("input")); // Sending dropped the saved draft.
     reply.complain("");
     withdraw();
-    find("[name=key]", HTMLInputElement, form).value = randomKey();
     dialog.close();
   });
 }
