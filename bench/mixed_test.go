@@ -45,7 +45,7 @@ func BenchmarkMixedLoad(b *testing.B) {
 	for i := range agents {
 		stream := in.listen(b)
 		go func() {
-			for stream.Scan() { //nolint:revive // Reading is all that it is for.
+			for stream.Scan() { // Reading is all that it is for.
 			}
 			if time.Now().Before(end) {
 				failures.Add(1)
@@ -61,7 +61,7 @@ func BenchmarkMixedLoad(b *testing.B) {
 	for lane := range 10 {
 		every(100*time.Millisecond, time.Duration(lane)*10*time.Millisecond, func(n int) error { return in.deliver((n*10+lane)%customers, customers+n*10+lane, 1) })
 	}
-	every(200*time.Millisecond, 0, func(n int) error { return in.reply(n) })
+	every(200*time.Millisecond, 0, in.reply)
 
 	time.Sleep(length / 3)
 	early := residentMB(b, in.PID(), "VmRSS")

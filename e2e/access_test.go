@@ -13,6 +13,14 @@ import (
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 )
 
+// reticent is a user whose ID token holds nothing but the subject.
+type reticent struct {
+	mockoidc.MockUser
+	info string
+}
+
+func (r *reticent) Userinfo([]string) ([]byte, error) { return []byte(r.info), nil }
+
 func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testing.T) {
 	provider, err := mockoidc.NewServer(nil)
 	harness.Must(t, err)
@@ -52,6 +60,13 @@ func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testi
 	signIn(mockoidc.MockUser{Subject: "3", Email: "sam@example.com", EmailVerified: true, Groups: []string{"red"}}, "belongs to another identity")
 	signIn(mockoidc.MockUser{Subject: "4", Email: "k\u0130m@example.com", EmailVerified: true, Groups: []string{"support"}}, "k\u0130m@example.com · agent")
 	page.Gone("Change password")
+
+	for subject, want := range map[string]string{"5": "lee@example.com · agent", "6": "could not be verified"} {
+		provider.QueueUser(&reticent{mockoidc.MockUser{Subject: subject}, `{"sub":"5","email":"lee@example.com","email_verified":true,"groups":["support"]}`})
+		follower := server.Client("")
+		follower.CheckRedirect = nil
+		expectBody(t, follower.Page("/login/sso?next=/account"), want)
+	}
 
 	// Someone who has left every group loses the sessions that they have.
 	provider.QueueUser(&mockoidc.MockUser{Subject: "4", Groups: []string{"sales"}})

@@ -31,6 +31,8 @@ type app struct {
 	dir  string
 	urls config.URLs
 	log  *slog.Logger
+	// mayUpgrade objects to a migration that would run under another server.
+	mayUpgrade []func() error
 
 	db          *db.DB
 	keys        *keyring.Ring
@@ -62,9 +64,9 @@ type app struct {
 	documents documentsArea
 }
 
-func openApp(ctx context.Context, storage config.Storage, urls config.URLs, log *slog.Logger, proc process) (*app, error) {
+func openApp(ctx context.Context, storage config.Storage, urls config.URLs, log *slog.Logger, proc process, mayUpgrade ...func() error) (*app, error) {
 	a := &app{
-		dir: storage.Data, urls: urls, log: log, live: &live.Hub{},
+		dir: storage.Data, urls: urls, log: log, mayUpgrade: mayUpgrade, live: &live.Hub{},
 		apis: map[string]http.Handler{}, issuers: map[string]keyIssuer{},
 	}
 	ctx = access.With(ctx, access.System("system"))
@@ -80,6 +82,9 @@ func openApp(ctx context.Context, storage config.Storage, urls config.URLs, log 
 	for _, mount := range a.mounts {
 		mount()
 	}
+	if err := writeInventory(a.dir, a.databases); err != nil {
+		return nil, errors.Join(err, a.close())
+	}
 	return a, nil
 }
 
@@ -89,6 +94,9 @@ func (a *app) openCore(ctx context.Context, storage config.Storage, proc process
 		return err
 	}
 	if err := prepareFolder(a.dir); err != nil {
+		return err
+	}
+	if err := checkInventory(a.dir); err != nil {
 		return err
 	}
 	if a.db, err = a.openDB(ctx, migrations.Dashboard); err != nil {
@@ -117,11 +125,12 @@ func (a *app) openCore(ctx context.Context, storage config.Storage, proc process
 
 // openDB opens a database in the data folder, to be closed with the app.
 func (a *app) openDB(ctx context.Context, name string) (*db.DB, error) {
-	database, err := db.Open(ctx, a.dir, name)
-	if err == nil {
-		a.databases, a.closers = append(a.databases, database), append(a.closers, database.Close)
+	database, err := db.Open(ctx, a.dir, name, a.mayUpgrade...)
+	if err != nil {
+		return nil, err
 	}
-	return database, err
+	a.databases, a.closers = append(a.databases, database), append(a.closers, database.Close)
+	return database, nil
 }
 
 func (a *app) close() error {
@@ -138,7 +147,7 @@ func withApp(ctx context.Context, storage config.Storage, proc process, command 
 	if err != nil {
 		return err
 	}
-	a, err := openApp(ctx, storage, urls, logging.New(proc.stderr, slog.LevelWarn, false), proc)
+	a, err := openApp(ctx, storage, urls, logging.New(proc.stderr, slog.LevelWarn, false), proc, func() error { return noServerIn(storage.Data) })
 	if err != nil {
 		return err
 	}

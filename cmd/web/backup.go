@@ -111,22 +111,19 @@ type rotateCommand struct {
 	NewKeyFile string `placeholder:"FILE" help:"File with the new key, as 64 hex digits. Needed if the master key is a setting."`
 }
 
-func (c rotateCommand) Run(ctx context.Context, proc process) (err error) {
+func (c rotateCommand) Run(ctx context.Context, proc process) error {
 	fromSetting := c.MasterKey+c.MasterKeyFile != ""
 	if fromSetting != (c.NewKeyFile != "") {
 		return errors.New("give --new-key-file if, and only if, the master key is a setting")
 	}
-	if err := requireData(c.Data); err != nil {
-		return err
-	}
-	unlock, err := lockFolder(c.Data)
-	if errors.Is(err, errFolderInUse) {
-		return fmt.Errorf("%w; stop it first", err)
-	} else if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, unlock()) }()
-	return withApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) error {
+	return withStoredApp(ctx, c.Storage, proc, func(ctx context.Context, a *app) (err error) {
+		unlock, err := lockFolder(c.Data)
+		if errors.Is(err, errFolderInUse) {
+			return fmt.Errorf("%w; stop it first", err)
+		} else if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, unlock()) }()
 		if err := a.audit.Record(ctx, audit.Event{Action: "settings.rotate_master_key"}); err != nil {
 			return err
 		}

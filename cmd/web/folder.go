@@ -6,26 +6,54 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
 
 	"github.com/gatehouse-desk/gatehouse/internal/config"
+	"github.com/gatehouse-desk/gatehouse/internal/db"
+	"github.com/gatehouse-desk/gatehouse/internal/durable"
 	"github.com/gatehouse-desk/gatehouse/migrations"
 )
 
-// withStoredApp is [withApp] for a command that has no sense without data. On a
-// mistyped folder it would otherwise make an empty one, and report success.
+// withStoredApp is [withApp] for a command that has no sense without data. It
+// sets an empty folder up, but takes any other without data for a mistyped one.
 func withStoredApp(ctx context.Context, storage config.Storage, proc process, command func(context.Context, *app) error) error {
-	if err := requireData(storage.Data); err != nil {
-		return err
+	entries, err := os.ReadDir(storage.Data)
+	isData := func(entry os.DirEntry) bool {
+		return entry.Name() == migrations.Dashboard+".db" || entry.Name() == inventoryFile
+	}
+	if errors.Is(err, os.ErrNotExist) || (len(entries) > 0 && !slices.ContainsFunc(entries, isData)) {
+		return fmt.Errorf("there is no Gatehouse data in %s; name the folder with --data", storage.Data)
 	}
 	return withApp(ctx, storage, proc, command)
 }
 
-func requireData(dir string) error {
-	_, err := os.Stat(filepath.Join(dir, migrations.Dashboard+".db"))
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("there is no Gatehouse data in %s; name the folder with --data", dir)
+// inventoryFile lists the folder's databases, so that a lost one is not
+// silently replaced by an empty one.
+const inventoryFile = "databases"
+
+func checkInventory(dir string) error {
+	path := filepath.Join(dir, inventoryFile)
+	list, _ := os.ReadFile(path) // A new folder has none.
+	for name := range strings.FieldsSeq(string(list)) {
+		if _, err := os.Stat(filepath.Join(dir, name)); errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("%s is missing from %s: put it back, or take it out of %s to start it empty", name, dir, path)
+		}
 	}
-	return err
+	return nil
+}
+
+func writeInventory(dir string, databases []*db.DB) error {
+	path, list := filepath.Join(dir, inventoryFile), ""
+	for _, database := range databases {
+		list += database.Name() + "\n"
+	}
+	if old, _ := os.ReadFile(path); string(old) == list {
+		return nil
+	}
+	return durable.WriteFile(path, list)
 }
 
 // prepareFolder makes the data folder if need be, and proves that it can be written.
@@ -44,4 +72,34 @@ func prepareFolder(dir string) error {
 		return fmt.Errorf("the data folder %s cannot be written: %w", dir, pathErr.Err)
 	}
 	return err
+}
+
+var errFolderInUse = errors.New("another Gatehouse server is already using the data folder")
+
+// lockFolder keeps a second server out. The job queue and the outboxes take
+// over unfinished work at start, which is safe only for the one server.
+func lockFolder(dir string) (unlock func() error, err error) {
+	if err := prepareFolder(dir); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, "server.lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("the data folder %s cannot be locked: %w", dir, err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("%w %s", errFolderInUse, dir)
+	}
+	return lock.Unlock, nil
+}
+
+// noServerIn keeps a newer program from changing the tables under an older server.
+func noServerIn(dir string) error {
+	unlock, err := lockFolder(dir)
+	if errors.Is(err, errFolderInUse) {
+		return errors.New("it needs an upgrade, but an older Gatehouse is using it: restart the server with this one first")
+	} else if err != nil {
+		return err
+	}
+	return unlock()
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/gatehouse-desk/gatehouse/internal/db/dbtest"
 	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
@@ -20,6 +23,33 @@ func TestMistypedFolderIsNotTakenForAnEmptyOne(t *testing.T) {
 			t.Errorf("%v gave %v, and left %v", args, err, left)
 		}
 	}
+}
+
+func check(t *testing.T, dir string) string {
+	return fmt.Sprint(run(t.Context(), []string{"check", "--data", dir}, process{stdout: io.Discard, stderr: io.Discard, getenv: func(string) string { return "" }}))
+}
+
+func TestLostDatabaseIsNotReplacedByAnEmptyOne(t *testing.T) {
+	dir := t.TempDir()
+	testenv.Equal(t, "an empty folder", check(t, dir), "<nil>")
+	for _, name := range []string{"secrets.db", "gatehouse.db"} {
+		testenv.Must(t, os.Remove(filepath.Join(dir, name)))
+		if got := check(t, dir); !strings.Contains(got, name+" is missing") {
+			t.Errorf("without %s: %s", name, got)
+		}
+	}
+}
+
+func TestCommandsDoNotUpgradeUnderARunningServer(t *testing.T) {
+	dir := t.TempDir()
+	dbtest.WriteFirstSchema(t, dir)
+	unlock, err := lockFolder(dir)
+	testenv.Must(t, err)
+	if got := check(t, dir); !strings.Contains(got, "restart the server") {
+		t.Errorf("under a server: %s", got)
+	}
+	testenv.Must(t, unlock())
+	testenv.Equal(t, "once it has stopped", check(t, dir), "<nil>")
 }
 
 func TestBadStartIsNamedInOneSentence(t *testing.T) {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gatehouse-desk/gatehouse/internal/access"
@@ -104,23 +102,4 @@ func announce(ctx context.Context, a *app, proc process) error {
 	}
 	_, err = fmt.Fprint(proc.stdout, text)
 	return err
-}
-
-var errFolderInUse = errors.New("another Gatehouse server is already using the data folder")
-
-// lockFolder keeps a second server out. The job queue and the outboxes take
-// over unfinished work at start, which is safe only for the one server.
-func lockFolder(dir string) (unlock func() error, err error) {
-	if err := prepareFolder(dir); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, "server.lock"))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("the data folder %s cannot be locked: %w", dir, err)
-	}
-	if !locked {
-		return nil, fmt.Errorf("%w %s", errFolderInUse, dir)
-	}
-	return lock.Unlock, nil
 }

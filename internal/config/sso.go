@@ -16,7 +16,7 @@ type SSO struct {
 	ClientSecret     string   `env:"GATEHOUSE_OIDC_CLIENT_SECRET" placeholder:"SECRET" help:"Its secret, if it has one."`
 	ClientSecretFile string   `env:"GATEHOUSE_OIDC_CLIENT_SECRET_FILE" placeholder:"FILE" help:"File that holds the secret."`
 	Scopes           []string `default:"openid,email,profile" env:"GATEHOUSE_OIDC_SCOPES" help:"Scopes to ask for."`
-	GroupsClaim      string   `default:"groups" env:"GATEHOUSE_OIDC_GROUPS_CLAIM" help:"The ID token's claim that lists groups."`
+	GroupsClaim      string   `default:"groups" env:"GATEHOUSE_OIDC_GROUPS_CLAIM" help:"The claim that lists groups."`
 	AdminGroups      []string `env:"GATEHOUSE_OIDC_ADMIN_GROUPS" placeholder:"GROUP" help:"Groups whose members are admins."`
 	SecurityGroups   []string `env:"GATEHOUSE_OIDC_SECURITY_GROUPS" placeholder:"GROUP" help:"Groups whose members are security staff."`
 	AgentGroups      []string `env:"GATEHOUSE_OIDC_AGENT_GROUPS" placeholder:"GROUP" help:"Groups whose members are agents."`

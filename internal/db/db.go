@@ -34,14 +34,15 @@ type DB struct {
 }
 
 // Open opens dir/name.db, creating it if need be, and applies the migrations
-// of the same name. It refuses a database written by a newer Gatehouse.
-func Open(ctx context.Context, dir, name string) (*DB, error) {
+// of the same name. It refuses a database written by a newer Gatehouse. An
+// older one is upgraded only if none of mayUpgrade objects.
+func Open(ctx context.Context, dir, name string, mayUpgrade ...func() error) (*DB, error) {
 	path := filepath.Join(dir, name+".db")
 	writer, reader, err := openPools(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, writer, name, path); err != nil {
+	if err := migrate(ctx, writer, name, path, mayUpgrade); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), reader.Close(), writer.Close())
 	}
 	d := &DB{

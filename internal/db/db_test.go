@@ -1,7 +1,6 @@
 package db_test
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +9,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/pressly/goose/v3"
 
 	"github.com/gatehouse-desk/gatehouse/internal/db"
 	"github.com/gatehouse-desk/gatehouse/internal/db/dbtest"
@@ -73,15 +70,7 @@ func TestFullDiskKeepsNothingOfTheWriteAndRecovers(t *testing.T) {
 
 func TestUpgradeKeepsACopyForTwoWeeks(t *testing.T) {
 	dir := t.TempDir()
-	files, err := migrations.For(migrations.Dashboard)
-	testenv.Must(t, err)
-	old, err := sql.Open("sqlite", filepath.Join(dir, "gatehouse.db"))
-	testenv.Must(t, err)
-	provider, err := goose.NewProvider(goose.DialectSQLite3, old, files)
-	testenv.Must(t, err)
-	_, err = provider.UpTo(t.Context(), 1)
-	_, insertErr := old.Exec("INSERT INTO data_keys VALUES ('from before', x'00')")
-	testenv.Must(t, errors.Join(err, insertErr, old.Close()))
+	dbtest.WriteFirstSchema(t, dir, "INSERT INTO data_keys VALUES ('from before', x'00')")
 
 	d, err := db.Open(t.Context(), dir, migrations.Dashboard)
 	testenv.Must(t, err)

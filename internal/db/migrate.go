@@ -10,7 +10,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/migrations"
 )
 
-func migrate(ctx context.Context, writer *sql.DB, name, path string) error {
+func migrate(ctx context.Context, writer *sql.DB, name, path string, mayUpgrade []func() error) error {
 	files, err := migrations.For(name)
 	if err != nil {
 		return err
@@ -27,6 +27,11 @@ func migrate(ctx context.Context, writer *sql.DB, name, path string) error {
 		return fmt.Errorf("it was written by a newer Gatehouse (schema %d, and this one knows up to %d)", stored, known)
 	}
 	if stored > 0 && stored < known {
+		for _, ask := range mayUpgrade {
+			if err := ask(); err != nil {
+				return err
+			}
+		}
 		err = copyBeforeMigration(ctx, writer, path, stored)
 	}
 	if err == nil && stored < known {

@@ -97,12 +97,41 @@ func (p *Provider) verify(ctx context.Context, provider *oidc.Provider, client o
 		return auth.Identity{}, errors.New("the ID token has another nonce, or no subject")
 	}
 	var claims map[string]any
-	err = token.Claims(&claims)
+	if err = token.Claims(&claims); err == nil {
+		err = p.complete(ctx, provider, tokens, claims)
+	}
 	identity := auth.Identity{Issuer: token.Issuer, Subject: token.Subject, Roles: p.roles(claims[p.config.GroupsClaim])}
 	identity.Email, _ = claims["email"].(string)
 	identity.Name, _ = claims["name"].(string)
 	identity.EmailVerified = claims["email_verified"] == true || claims["email_verified"] == "true"
 	return identity, err
+}
+
+// complete asks for what an ID token left out: some providers give the address
+// and the groups only at their UserInfo endpoint.
+func (p *Provider) complete(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, claims map[string]any) error {
+	lacksAddress, lacksGroups := claims["email_verified"] == nil, len(p.config.Groups) > 0 && claims[p.config.GroupsClaim] == nil
+	if (!lacksAddress && !lacksGroups) || provider.UserInfoEndpoint() == "" {
+		return nil
+	}
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil {
+		return err
+	}
+	if info.Subject != claims["sub"] {
+		return errors.New("the UserInfo endpoint answered about another subject")
+	}
+	var more map[string]any
+	err = info.Claims(&more)
+	if lacksAddress && info.Email != "" { // An address and its verification come from one place.
+		claims["email"], claims["email_verified"] = info.Email, info.EmailVerified
+	}
+	for _, name := range []string{"name", p.config.GroupsClaim} {
+		if claims[name] == nil {
+			claims[name] = more[name]
+		}
+	}
+	return err
 }
 
 func (p *Provider) roles(claim any) []string {

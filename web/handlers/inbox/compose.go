@@ -20,7 +20,7 @@ import (
 )
 
 // secretHeader tells the composer which part of a refused reply to offer as a link.
-const secretHeader = "Gatehouse-Secret" //nolint:gosec // The name of a header.
+const secretHeader = "Gatehouse-Secret"
 
 func draftOf(r *http.Request) inbox.Draft {
 	return inbox.Draft{
