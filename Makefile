@@ -1,7 +1,8 @@
 # Tools that the checks need are fetched once into this folder.
 TOOLS ?= $(HOME)/.cache/gatehouse
 SQLC := $(TOOLS)/sqlc-v1.31.1/sqlc
-GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 export GATEHOUSE_TEST_TOOLS := $(TOOLS)
 
 # Only the race detector needs cgo. With one setting, the rest share compiled packages.
@@ -50,8 +51,11 @@ lint: $(SQLC) $(GOLANGCI_LINT) node_modules/.package-lock.json
 node_modules/.package-lock.json: package-lock.json
 	npm ci --ignore-scripts
 
+# Unoptimised, since it takes far longer to compile than to run.
 $(SQLC):
-	GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
+	GOBIN=$(@D) go install -ldflags='-s -w' -gcflags='github.com/...=-N -l -dwarf=false' github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
 
+# conda-forge's build saves compiling it.
 $(GOLANGCI_LINT):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	{ command -v micromamba && micromamba create -y -q -p $(dir $(@D)) -c conda-forge golangci-lint=$(GOLANGCI_VERSION); } || \
+		GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"net"
 	"net/http"
 	"strings"
@@ -22,6 +23,7 @@ type reticent struct {
 func (r *reticent) Userinfo([]string) ([]byte, error) { return []byte(r.info), nil }
 
 func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testing.T) {
+	t.Parallel()
 	provider, err := mockoidc.NewServer(nil)
 	harness.Must(t, err)
 	harness.Must(t, provider.AddMiddleware(func(next http.Handler) http.Handler {
@@ -46,7 +48,8 @@ func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testi
 	page.Tolerate("status of 401")
 	signIn := func(user mockoidc.MockUser, expect string) {
 		t.Helper()
-		page.Must(page.Context().ClearCookies())
+		_, err := page.Goto("about:blank") // A page that loses its session goes to sign in by itself.
+		page.Must(errors.Join(err, page.Context().ClearCookies()))
 		provider.QueueUser(&user)
 		page.Go("/account")
 		page.Follow("Use single sign-on")
@@ -86,6 +89,7 @@ func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testi
 }
 
 func TestRequiredSecondStepWithRecoveryCodesAndDevices(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	admin, email := server.Client(server.AddUser("Ada", "admin")), server.AddUser("Sam", "agent")
 	admin.Form("/settings/sign-in", "required", "on")

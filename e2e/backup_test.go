@@ -73,6 +73,7 @@ func restoreOver(t *testing.T, server *harness.Server, file string) {
 }
 
 func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
+	t.Parallel()
 	desk := builtinDesk(t)
 	email := desk.AddUser("Ada", "admin")
 	admin, chat := desk.Client(email), desk.Messaging()
@@ -142,6 +143,7 @@ func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
 }
 
 func TestReplySentAfterTheBackupIsNotSentAgain(t *testing.T) {
+	t.Parallel()
 	server, vendor := suite.Start(t, harness.Options{}), messagingtest.Start(t)
 	email := server.AddUser("Ada", "admin")
 	admin := server.Client(email)
@@ -168,6 +170,7 @@ func TestReplySentAfterTheBackupIsNotSentAgain(t *testing.T) {
 }
 
 func TestCheckFindsTamperingAfterKeyRotation(t *testing.T) {
+	t.Parallel()
 	desk := builtinDesk(t)
 	desk.put("app/db", `{"password": "kept"}`)
 	desk.AddUser("Ada", "admin")
@@ -195,6 +198,7 @@ func TestCheckFindsTamperingAfterKeyRotation(t *testing.T) {
 }
 
 func TestRetentionErasesOnlyWhatIsOld(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	email := server.AddUser("Ada", "admin")
 	admin := server.Client(email)

@@ -64,6 +64,7 @@ func draftLetters(admin *harness.Client, count, rows int) {
 }
 
 func TestFiftyKillsLoseNothingAndDoubleNothing(t *testing.T) {
+	t.Parallel()
 	const kills, batches, rows = 50, 10, 40
 	desk := builtinDesk(t)
 	admin, service, secret := desk.Client(desk.AddUser("Ada", "admin")), desk.Messaging(), desk.WebhookSecret()

@@ -36,8 +36,9 @@ func certificate(t *testing.T) (certFile, keyFile string, trusting *http.Transpo
 }
 
 func TestEveryListenerSpeaksTLSAndKeepsToItsOwnRoutes(t *testing.T) {
+	t.Parallel()
 	cert, key, trusting := certificate(t)
-	public, metrics, port80 := harness.FreeAddr(t), harness.FreeAddr(t), harness.FreeAddr(t)
+	public, metrics, port80 := testenv.FreeAddr(t), testenv.FreeAddr(t), testenv.FreeAddr(t)
 	server := suite.Start(t, harness.Options{Args: []string{
 		"--tls-cert", cert, "--tls-key", key, "--public-addr", public, "--public-url", "https://" + public, "--metrics-addr", metrics, "--redirect-addr", port80,
 	}})
@@ -90,7 +91,8 @@ func startNginx(t *testing.T, addr, upstream string) {
 }
 
 func TestSignInLiveUpdatesAndTheWidgetWorkThroughNginx(t *testing.T) {
-	front := harness.FreeAddr(t)
+	t.Parallel()
+	front := testenv.FreeAddr(t)
 	url := "https://" + front + "/desk"
 	server := suite.Start(t, harness.Options{Args: []string{"--public-url", url, "--trusted-proxies", "127.0.0.1"}})
 	server.URL = url

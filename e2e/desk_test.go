@@ -17,6 +17,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/messaging/messagingtest"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
 	"github.com/gatehouse-desk/gatehouse/internal/mail/mailtest"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // connect points an area at a URL, or with none at its built-in service.
@@ -32,7 +33,7 @@ func connect(t *testing.T, admin *harness.Client, service, url string, fields ..
 }
 
 // deadURL is a loopback address where nothing listens.
-func deadURL(t *testing.T) string { return "http://" + harness.FreeAddr(t) }
+func deadURL(t *testing.T) string { return "http://" + testenv.FreeAddr(t) }
 
 func importFindings(t *testing.T, server *harness.Server) {
 	t.Helper()
@@ -58,6 +59,7 @@ func chatAs(t *testing.T, server *harness.Server, agent *harness.Page) *harness.
 }
 
 func TestOverviewAndPaletteCoverEveryArea(t *testing.T) {
+	t.Parallel()
 	desk := builtinDesk(t)
 	desk.put("forum/login", `{"password": "x"}`)
 	email := desk.AddUser("Ada", "admin")
@@ -108,6 +110,7 @@ func TestOverviewAndPaletteCoverEveryArea(t *testing.T) {
 }
 
 func TestSecretHealthFindsWeakValuesAndKeepsNone(t *testing.T) {
+	t.Parallel()
 	desk := builtinDesk(t)
 	const shared = "one-long-value-in-two-places"
 	desk.put("app/db", `{"host": "db", "port": 5432, "url": "postgres://app:password1@db/app"}`)
@@ -145,6 +148,7 @@ func TestSecretHealthFindsWeakValuesAndKeepsNone(t *testing.T) {
 }
 
 func TestAgentSendsASecretThatTheInboxNeverHolds(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	admin := server.Client(server.AddUser("Ada", "admin"))
 	agent := suite.SignIn(t, server, server.AddUser("Sam", "agent"))
@@ -188,6 +192,7 @@ func TestAgentSendsASecretThatTheInboxNeverHolds(t *testing.T) {
 }
 
 func TestAgentChecksACustomerForBreaches(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	importFindings(t, server)
 	admin := server.Client(server.AddUser("Ada", "admin"))
@@ -234,6 +239,7 @@ func relay(t *testing.T, target string) (url string, down *atomic.Bool) {
 }
 
 func TestAgentAttachesADocumentMadeFromTheProfile(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	admin := server.Client(server.AddUser("Ada", "admin"))
 	url, down := relay(t, server.APIURL+"/documents")
@@ -287,6 +293,7 @@ func notifyAll(page *harness.Page, delivery string) {
 }
 
 func TestFindingsBecomeNoticesThatGoOutOnce(t *testing.T) {
+	t.Parallel()
 	server, mailbox := suite.Start(t, harness.Options{}), mailtest.Start(t)
 	importFindings(t, server)
 	admin := server.Client(server.AddUser("Ada", "admin"))
@@ -295,7 +302,7 @@ func TestFindingsBecomeNoticesThatGoOutOnce(t *testing.T) {
 	}
 	page := suite.SignIn(t, server, server.AddUser("Sam", "security"))
 
-	useMail(strings.TrimPrefix(harness.FreeAddr(t), "127.0.0.1:"))
+	useMail(strings.TrimPrefix(testenv.FreeAddr(t), "127.0.0.1:"))
 	notifyAll(page, "Send each by e-mail")
 	page.Must(page.Expect(page.Locator(".badge.bad")).ToHaveCount(2))
 	page.See("did not take the message")
@@ -316,6 +323,7 @@ func TestFindingsBecomeNoticesThatGoOutOnce(t *testing.T) {
 }
 
 func TestNoticesGoAsNotificationsAndFollowTheirDelivery(t *testing.T) {
+	t.Parallel()
 	server, vendor := suite.Start(t, harness.Options{}), messagingtest.Start(t)
 	importFindings(t, server)
 	sent := make(chan string, 10)

@@ -14,6 +14,7 @@ import (
 // The kernel's limit on file size makes every write fail, as a full disk does,
 // and needs no privilege.
 func TestFullDiskGivesErrorsAndRecovers(t *testing.T) {
+	t.Parallel()
 	desk := builtinDesk(t)
 	admin, visitor, secret := desk.Client(desk.AddUser("Ada", "admin")), desk.Client(""), desk.WebhookSecret()
 	admin.Form("/inbox/contacts", "user_id", "mia")

@@ -19,6 +19,7 @@ import (
 )
 
 func TestDocumentsWorkByIDsOnAServiceWithTwoRoutes(t *testing.T) {
+	t.Parallel()
 	var sent atomic.Value
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /2.0/docgen_batches", func(w http.ResponseWriter, r *http.Request) {
@@ -52,6 +53,7 @@ func TestDocumentsWorkByIDsOnAServiceWithTwoRoutes(t *testing.T) {
 }
 
 func TestDocumentsFromAChosenSheetSurviveAKill(t *testing.T) {
+	t.Parallel()
 	const rows = 3000
 	server := suite.Start(t, harness.Options{Env: []string{"PATH=" + t.TempDir()}})
 	email := server.AddUser("Ann", "agent")

@@ -28,6 +28,7 @@ func wordText(t *testing.T, file []byte) string {
 }
 
 func TestDocumentsFromATemplateAndASpreadsheet(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	page := suite.SignIn(t, server, server.AddUser("Ann", "agent"))
 	page.Tolerate("status of 400")
@@ -85,6 +86,7 @@ func TestDocumentsFromATemplateAndASpreadsheet(t *testing.T) {
 }
 
 func TestDocumentsFormMakesOnePDFFromAStarter(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "soffice")
 	pdftotext := testenv.Program(t, "pdftotext")
 	server := suite.Start(t, harness.Options{})
@@ -118,6 +120,7 @@ func TestDocumentsFormMakesOnePDFFromAStarter(t *testing.T) {
 }
 
 func TestBoxSDKDrivesTheBuiltinGenerator(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	dir, key := t.TempDir(), server.Key("documents")
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "template.docx"), wordFile("{{a.name}} pays {{n * 2}}"), 0o600))
@@ -130,6 +133,7 @@ func TestBoxSDKDrivesTheBuiltinGenerator(t *testing.T) {
 }
 
 func TestRenderCommandFailsABadRowAlone(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "t.docx"), wordFile("{{name}} {{n + 1}}"), 0o600))
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "d.csv"), []byte("Name,N\n../up,x\n../up,1\n"), 0o600))

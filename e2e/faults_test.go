@@ -49,6 +49,7 @@ func faultyProxy(t *testing.T, target string, fault *atomic.Value) string {
 }
 
 func TestPagesTellTheTruthBehindAFaultyProxyAndRecover(t *testing.T) {
+	t.Parallel()
 	services := builtinDesk(t)
 	services.put("app/db", `{"a": "b"}`)
 	importFindings(t, services.Server)

@@ -23,6 +23,7 @@ func quoted(text string) string {
 }
 
 func TestOutsidersTextStaysTextEverywhere(t *testing.T) {
+	t.Parallel()
 	server, mailbox := suite.Start(t, harness.Options{}), mailtest.Start(t)
 	admin, call := server.Client(server.AddUser("Ada", "admin")), webhookCaller(t, server)
 	fill := strings.NewReplacer("$", quoted(hostile)).Replace

@@ -29,6 +29,7 @@ func fromCustomer(messages ...string) string {
 }
 
 func TestEveryKindOfMessageRendersAndHistoryLoadsOnScroll(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	call := webhookCaller(t, server)
 	var all []string
@@ -89,6 +90,7 @@ func TestEveryKindOfMessageRendersAndHistoryLoadsOnScroll(t *testing.T) {
 }
 
 func TestTenTabsStayLiveAndNotify(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	call := webhookCaller(t, server)
 	first := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
@@ -112,6 +114,7 @@ func TestTenTabsStayLiveAndNotify(t *testing.T) {
 }
 
 func TestChatEmbedsOnAllowedSitesOnly(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,"><h1>Shop</h1><script src="%s/chat/embed.js" async></script>`, server.URL)
@@ -153,6 +156,7 @@ func TestChatEmbedsOnAllowedSitesOnly(t *testing.T) {
 }
 
 func TestVendorsClientDrivesTheBuiltinMessagingService(t *testing.T) {
+	t.Parallel()
 	testenv.NodeModule(t, "smooch-core")
 	server := suite.Start(t, harness.Options{})
 	key := server.Key("conversations")
@@ -163,6 +167,7 @@ func TestVendorsClientDrivesTheBuiltinMessagingService(t *testing.T) {
 }
 
 func TestDemoFillsTheInbox(t *testing.T) {
+	t.Parallel()
 	server := suite.StartDemo(t)
 	page := suite.Visit(t, server, "/inbox")
 	page.SignIn("admin@example.com", regexp.MustCompile(`demo-[a-z0-9]{12}`).FindString(server.Output()))

@@ -48,6 +48,7 @@ func newChat(t *testing.T, server *harness.Server, agent *harness.Page, name, te
 }
 
 func TestCustomerAndAgentTalkLive(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	agent := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
 	agent.Go("/inbox")
@@ -103,6 +104,7 @@ func TestCustomerAndAgentTalkLive(t *testing.T) {
 }
 
 func TestFilesButtonsAndFormsGoBothWays(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	agent := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
 	for name, fields := range map[string][]string{
@@ -172,6 +174,7 @@ func TestFilesButtonsAndFormsGoBothWays(t *testing.T) {
 }
 
 func TestTeammatesWorkTogether(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	ada := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
 	sam := suite.SignIn(t, server, server.AddUser("Sam", "agent"))
@@ -242,6 +245,7 @@ func TestTeammatesWorkTogether(t *testing.T) {
 }
 
 func TestTypingAheadOfASlowSendKeepsMessagesApart(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	agent := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
 	chat := newChat(t, server, agent, "Mia", "Hello")
@@ -259,6 +263,7 @@ func TestTypingAheadOfASlowSendKeepsMessagesApart(t *testing.T) {
 }
 
 func TestContactsAreEditedNotifiedMergedAndErased(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	agent := suite.SignIn(t, server, server.AddUser("Ada", "agent"))
 	laptop := newChat(t, server, agent, "Mia Laptop", "From my laptop")
@@ -312,6 +317,7 @@ func TestContactsAreEditedNotifiedMergedAndErased(t *testing.T) {
 }
 
 func TestInboxWorksWithoutScript(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	plain := playwright.BrowserNewContextOptions{JavaScriptEnabled: new(false)}
 	live := suite.SignIn(t, server, server.AddUser("Sam", "agent"))

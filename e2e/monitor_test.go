@@ -25,6 +25,7 @@ const breachCatalogue = `[
 {"Name": "Festival", "Title": "Festival", "Domain": "festival.example", "BreachDate": "2024-02-01", "IsVerified": true, "DataClasses": ["Names"]}]`
 
 func TestMonitorTracksAnImportedBreachToItsFix(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	page := suite.SignIn(t, server, server.AddUser("Sam", "security"))
 	page.Tolerate("status of 400", "status of 503")
@@ -100,6 +101,7 @@ func TestMonitorTracksAnImportedBreachToItsFix(t *testing.T) {
 }
 
 func TestMonitorAlertsByMailAndWebhook(t *testing.T) {
+	t.Parallel()
 	mailbox := mailtest.Start(t)
 	var posted atomic.Value
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -154,6 +156,7 @@ func TestMonitorAlertsByMailAndWebhook(t *testing.T) {
 }
 
 func TestMonitorDemoServesPagesAndTheTestAccounts(t *testing.T) {
+	t.Parallel()
 	server := suite.StartDemo(t)
 	page := suite.Visit(t, server, "/login")
 	_, after, _ := strings.Cut(server.Output(), "security@example.com")
@@ -183,6 +186,7 @@ func TestMonitorDemoServesPagesAndTheTestAccounts(t *testing.T) {
 }
 
 func TestHIBPClientDrivesTheBuiltinBreachService(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	path := filepath.Join(t.TempDir(), "import")
 	for _, step := range [][2]string{{"breaches", breachCatalogue}, {"domain", `{"BreachSearchResults": [

@@ -11,6 +11,7 @@ import (
 )
 
 func TestFirstRunSetsUpAnAdminWhoInvitesAColleague(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{AtRoot: true})
 	link := regexp.MustCompile(`http://\S+/setup/\S+`).FindString(server.Output())
 	admin := suite.Visit(t, server, "/")
@@ -72,6 +73,7 @@ func TestFirstRunSetsUpAnAdminWhoInvitesAColleague(t *testing.T) {
 }
 
 func TestLosingAccessReachesOpenPages(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	admin := suite.SignIn(t, server, server.AddUser("Ada", "admin"))
 	sam := suite.SignIn(t, server, server.AddUser("Sam", "security"))
@@ -102,6 +104,7 @@ func TestLosingAccessReachesOpenPages(t *testing.T) {
 }
 
 func TestPaletteWorksByKeyboard(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	page := suite.SignIn(t, server, server.AddUser("Ada", "admin"))
 	page.WaitLive()
@@ -113,6 +116,7 @@ func TestPaletteWorksByKeyboard(t *testing.T) {
 }
 
 func TestFormsAndDialogsWorkWithoutScript(t *testing.T) {
+	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	email := server.AddUser("Ada", "admin")
 	server.AddUser("Sam", "member")

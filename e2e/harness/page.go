@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -166,7 +167,9 @@ func (p *Page) Choose(label, option string) {
 // Attach gives a labelled file input a file.
 func (p *Page) Attach(label, name string, content []byte) {
 	p.tb.Helper()
-	p.Must(p.GetByLabel(label).First().SetInputFiles(playwright.InputFile{Name: name, MimeType: "application/octet-stream", Buffer: content}))
+	path := filepath.Join(p.tb.TempDir(), name)
+	p.Must(os.WriteFile(path, content, 0o600))
+	p.Must(p.GetByLabel(label).First().SetInputFiles(path))
 }
 
 // Push clicks the button, or the opener of a menu, with exactly this name; in
@@ -176,13 +179,20 @@ func (p *Page) Push(name string) {
 	scope := p.Locator("dialog[open], body:not(:has(dialog[open]))")
 	button := scope.GetByRole("button", playwright.LocatorGetByRoleOptions{Name: name, Exact: new(true)})
 	opener := scope.Locator("summary").Filter(playwright.LocatorFilterOptions{HasText: name}).Or(scope.Locator(`summary[aria-label="` + name + `"]`))
-	p.Must(visible(button.Or(opener)).First().Click())
+	p.click(visible(button.Or(opener)))
+}
+
+// click also waits for the scripts of any page that it leads to.
+func (p *Page) click(target playwright.Locator) {
+	p.tb.Helper()
+	p.Must(target.First().Click())
+	p.Must(p.WaitForLoadState())
 }
 
 // Follow clicks the first link whose name holds text.
 func (p *Page) Follow(text string) {
 	p.tb.Helper()
-	p.Must(p.GetByRole("link", playwright.PageGetByRoleOptions{Name: text}).First().Click())
+	p.click(p.GetByRole("link", playwright.PageGetByRoleOptions{Name: text}))
 }
 
 // See waits until text is visible.

@@ -4,7 +4,6 @@ package harness
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -62,7 +61,7 @@ func (s *Suite) StartDemo(tb testing.TB) *Server {
 
 func (s *Suite) newServer(tb testing.TB, command string, options Options) *Server {
 	tb.Helper()
-	addr, apiAddr := FreeAddr(tb), FreeAddr(tb)
+	addr, apiAddr := testenv.FreeAddr(tb), testenv.FreeAddr(tb)
 	server := &Server{URL: "http://" + addr, Addr: addr, APIURL: "http://" + apiAddr, tb: tb, binary: s.Binary(tb), env: options.Env}
 	if !options.AtRoot {
 		server.URL += "/desk"
@@ -76,15 +75,6 @@ func (s *Suite) newServer(tb testing.TB, command string, options Options) *Serve
 		}
 	})
 	return server
-}
-
-// FreeAddr returns a loopback address on which nothing listens.
-func FreeAddr(tb testing.TB) string {
-	tb.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(tb, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // Resume starts a stopped server again, on the same folder and ports.

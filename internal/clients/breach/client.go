@@ -113,12 +113,16 @@ func (c *Client) send(ctx context.Context, r route) (clients.Reply, error) {
 	}
 	req.Once, req.Header = true, http.Header{"Hibp-Api-Key": {c.key}, "Lookup-Api-Key": {c.key}}
 	for tries := 1; ; tries++ {
-		if err := r.pace.wait(ctx); err != nil {
+		turn, err := r.pace.wait(ctx)
+		if err != nil {
 			return clients.Reply{}, err
 		}
 		reply, err := c.http.Do(ctx, req)
 		if !clients.Temporary(err) {
 			return reply, err
+		}
+		if clients.Status(err) == 0 && !clients.MayHaveHappened(err) {
+			r.pace.giveBack(turn)
 		}
 		wait := max(clients.RetryAfter(err), clients.Backoff(tries, 200*time.Millisecond, time.Second))
 		r.pace.hold(wait)

@@ -1,8 +1,10 @@
 package breach
 
 import (
+	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"testing"
@@ -37,6 +39,18 @@ func TestRequestsHaveTheDocumentedForm(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestUnreachableServiceSpendsNoTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		refuse := func(context.Context, string, string) (net.Conn, error) {
+			return nil, &net.OpError{Op: "dial", Err: errors.New("refused")}
+		}
+		c, start := New(Config{BaseURL: "http://127.0.0.1", Transport: &http.Transport{DialContext: refuse}, Key: "key"}), time.Now()
+		if _, err := c.PasteAccount(t.Context(), "a@example.com"); err == nil || time.Since(start) >= intervalFor(lowestRpm) {
+			t.Errorf("got %v after %v on the fake clock", err, time.Since(start))
 		}
 	})
 }

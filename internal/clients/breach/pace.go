@@ -30,21 +30,30 @@ type pace struct {
 
 // wait blocks until it is the caller's turn. If that would be after the
 // context's deadline, it fails at once and takes no turn.
-func (p *pace) wait(ctx context.Context) error {
+func (p *pace) wait(ctx context.Context) (turn time.Time, err error) {
 	p.mu.Lock()
 	now := time.Now()
-	turn := now.Add(max(0, p.last.Add(p.interval).Sub(now), p.held.Sub(now)))
+	turn = now.Add(max(0, p.last.Add(p.interval).Sub(now), p.held.Sub(now)))
 	if deadline, ok := ctx.Deadline(); (ok && turn.After(deadline)) || p.held.Sub(now) > longestWait {
 		p.mu.Unlock()
-		return ErrPaced
+		return turn, ErrPaced
 	}
 	p.last = turn
 	p.mu.Unlock()
 	select {
 	case <-time.After(turn.Sub(now)):
-		return nil
+		return turn, nil
 	case <-ctx.Done():
-		return ctx.Err()
+		return turn, ctx.Err()
+	}
+}
+
+// giveBack frees a turn that the service never saw, unless a later one is out.
+func (p *pace) giveBack(turn time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.last.Equal(turn) {
+		p.last = turn.Add(-p.interval)
 	}
 }
 

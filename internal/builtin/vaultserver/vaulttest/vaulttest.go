@@ -5,7 +5,6 @@ package vaulttest
 import (
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -120,8 +119,8 @@ func (s Store) Mount(tb testing.TB, path string, generation int) vault.KV {
 // StartVault starts a real Vault and leaves it uninitialised.
 func StartVault(tb testing.TB, storage Storage) Store {
 	tb.Helper()
-	program, dir, address := testenv.Program(tb, "vault"), tb.TempDir(), freeAddress(tb)
-	cluster := freeAddress(tb)
+	program, dir, address := testenv.Program(tb, "vault"), tb.TempDir(), testenv.FreeAddr(tb)
+	cluster := testenv.FreeAddr(tb)
 	config := fmt.Sprintf(`
 		storage %q { path = %q }
 		listener "tcp" {
@@ -151,13 +150,6 @@ func StartVault(tb testing.TB, storage Storage) Store {
 func Each(t *testing.T, test func(*testing.T, Store)) {
 	t.Run("built-in", func(t *testing.T) { test(t, NewBuiltin(t).Store) })
 	t.Run("vault", func(t *testing.T) { test(t, NewVault(t, InMemory)) })
-}
-
-func freeAddress(tb testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(tb, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func transport(tb testing.TB) http.RoundTripper {
