@@ -1,9 +1,13 @@
 package bench
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -46,13 +50,47 @@ func fetch(client *http.Client, method, url, body string, headers ...string) err
 	return err
 }
 
+// hammer returns how often a page is served in a second on 32 connections. It
+// skips http.Client, which would cost more than a bare handler does.
+func hammer(b *testing.B, calls int, url string, jar http.CookieJar) float64 {
+	req, err := http.NewRequest(http.MethodGet, url, nil)
+	harness.Must(b, err)
+	if jar != nil {
+		for _, cookie := range jar.Cookies(req.URL) {
+			req.AddCookie(cookie)
+		}
+	}
+	var request bytes.Buffer
+	harness.Must(b, req.Write(&request))
+	idle := make(chan *bufio.ReadWriter, 32)
+	for range cap(idle) {
+		conn, err := net.Dial("tcp", req.Host)
+		harness.Must(b, err)
+		defer conn.Close()
+		idle <- bufio.NewReadWriter(bufio.NewReaderSize(conn, 64<<10), bufio.NewWriter(conn))
+	}
+	return callsPerSecond(b, calls, func(int) error {
+		conn := <-idle
+		defer func() { idle <- conn }()
+		_, _ = conn.Write(request.Bytes()) // Flush reports a failure.
+		flushErr := conn.Flush()
+		resp, err := http.ReadResponse(conn.Reader, req)
+		if err != nil {
+			return errors.Join(flushErr, err)
+		}
+		if resp.StatusCode != http.StatusOK {
+			err = fmt.Errorf("%s answered %d", url, resp.StatusCode)
+		}
+		return errors.Join(err, resp.Body.Close()) // Closing reads the rest.
+	})
+}
+
 // yardstick returns how many 5 KB replies a bare handler serves in a second.
 func yardstick(b *testing.B) float64 {
 	body := make([]byte, 5<<10)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
 	defer server.Close()
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
-	rate := callsPerSecond(b, 60_000, func(int) error { return fetch(client, http.MethodGet, server.URL, "") })
+	rate := hammer(b, 60_000, server.URL, nil)
 	b.ReportMetric(rate, "yardstick/s")
 	return rate
 }

@@ -83,8 +83,13 @@ func (in busyInbox) listen(b *testing.B) *bufio.Scanner {
 func BenchmarkInboxList(b *testing.B) {
 	in := startInbox(b)
 	in.fill(b, 10_000, 1)
-	bare := yardstick(b)
-	rate := callsPerSecond(b, 10_000, func(int) error { return in.get("/inbox") })
+	const rounds = 5 // They alternate, so that a slow spell falls on both.
+	var bare, rate float64
+	for range rounds {
+		bare += yardstick(b) / rounds
+		rate += hammer(b, 3000, in.URL+"/inbox", in.agent.Jar) / rounds
+	}
+	b.ReportMetric(bare, "yardstick/s")
 	b.ReportMetric(rate, "pages/s")
 	b.ReportMetric(100*rate/bare, "%-of-yardstick")
 }

@@ -40,7 +40,7 @@ func (s *Service) Sessions(rules SessionRules) *Sessions {
 	manager := &scs.SessionManager{
 		Lifetime: rules.Lifetime,
 		Store:    sessionStore{s},
-		Codec:    scs.GobCodec{},
+		Codec:    sessionCodec{},
 		Cookie: scs.SessionCookie{
 			Name: "gatehouse_session", Path: rules.URL.Path + "/", Persist: true,
 			HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: rules.URL.Scheme == "https",

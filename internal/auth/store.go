@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -66,6 +67,26 @@ func (s sessionStore) CommitCtx(ctx context.Context, token string, data []byte, 
 
 func (s sessionStore) DeleteCtx(ctx context.Context, token string) error {
 	return s.auth.db.Write(ctx, func(tx *db.Tx) error { return coredb.New(tx).DeleteSession(ctx, keyring.Digest(token)) })
+}
+
+// sessionCodec keeps sessions as JSON. scs's own codec is gob, which compiles a
+// decoder for each request.
+type sessionCodec struct{}
+
+type sessionData struct {
+	Deadline time.Time      `json:"deadline"`
+	Values   map[string]any `json:"values"`
+}
+
+func (sessionCodec) Encode(deadline time.Time, values map[string]any) ([]byte, error) {
+	return json.Marshal(sessionData{deadline, values})
+}
+
+// Decode takes data that it cannot read for a session that has expired.
+func (sessionCodec) Decode(encoded []byte) (time.Time, map[string]any, error) {
+	var data sessionData
+	_ = json.Unmarshal(encoded, &data)
+	return data.Deadline, data.Values, nil
 }
 
 // scs requires these three, but prefers the forms that take a context.

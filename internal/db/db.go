@@ -134,17 +134,20 @@ func (d *DB) checkpoint(ctx context.Context) (busy bool, err error) {
 	return busy, errors.Join(err, resetErr, conn.Close())
 }
 
-// QueryContext runs a read-only query.
+// QueryContext runs a read-only query. Once begun it ignores cancellation:
+// watching for that takes two goroutines, which cost more than most queries.
 func (d *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
 	if stmt := d.reader.prepare(ctx, query); stmt != nil {
 		return stmt.QueryContext(ctx, args...)
 	}
 	return d.reader.pool.QueryContext(ctx, query, args...)
 }
 
-// QueryRowContext runs a read-only query for one row. Such queries are short,
-// and the driver starts a goroutine for each cancellable one, so it ignores
-// cancellation.
+// QueryRowContext runs a read-only query for one row. It too ignores cancellation.
 func (d *DB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	ctx = context.WithoutCancel(ctx)
 	if stmt := d.reader.prepare(ctx, query); stmt != nil {

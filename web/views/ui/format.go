@@ -1,9 +1,11 @@
 package ui
 
 import (
+	"fmt"
 	"hash/fnv"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -16,9 +18,21 @@ import (
 // Icon draws web/static/icons/name.svg inline. An unknown name fails the page,
 // so that a test finds it.
 func Icon(name string) templ.Component {
-	svg, err := static.Files.ReadFile("icons/" + name + ".svg")
-	return templ.Raw(string(svg), err)
+	if icon, ok := icons()[name]; ok {
+		return icon
+	}
+	return templ.Raw("", fmt.Errorf("there is no icon %q", name))
 }
+
+var icons = sync.OnceValue(func() map[string]templ.Component {
+	all := map[string]templ.Component{}
+	files, _ := static.Files.ReadDir("icons") // Without the folder, every name is unknown.
+	for _, file := range files {
+		svg, err := static.Files.ReadFile("icons/" + file.Name())
+		all[strings.TrimSuffix(file.Name(), ".svg")] = templ.Raw(string(svg), err)
+	}
+	return all
+})
 
 // Number writes n with thousands separators.
 func Number[T ~int | ~int64](n T) string { return humanize.Comma(int64(n)) }
@@ -85,7 +99,7 @@ func hashOf(text string) uint64 {
 }
 
 // avatarTint picks one of the tints in components.css, the same for a name each time.
-func avatarTint(name string) string { return "tint-" + strconv.FormatUint(hashOf(name)%6, 10) }
+func avatarTint(name string) string { return strconv.FormatUint(hashOf(name)%6, 10) }
 
 // Words writes a path such as customer.firstName as words.
 func Words(path string) string {
