@@ -113,8 +113,9 @@ CREATE TABLE inbox_file_chunks (
 ) STRICT;
 
 -- The terms are made in Go; the rowids are those of messages and of people.
-CREATE VIRTUAL TABLE inbox_message_terms USING fts5(terms, tokenize = 'ascii', columnsize = 0);
-CREATE VIRTUAL TABLE inbox_person_terms USING fts5(terms, tokenize = 'ascii', columnsize = 0);
+-- Short prefixes have an index, since they would merge the lists of many words.
+CREATE VIRTUAL TABLE inbox_message_terms USING fts5(terms, tokenize = 'ascii', columnsize = 0, prefix = '2 3');
+CREATE VIRTUAL TABLE inbox_person_terms USING fts5(terms, tokenize = 'ascii', columnsize = 0, prefix = '2 3');
 INSERT INTO inbox_message_terms (inbox_message_terms, rank) VALUES ('secure-delete', 1);
 INSERT INTO inbox_person_terms (inbox_person_terms, rank) VALUES ('secure-delete', 1);
 
