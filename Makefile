@@ -4,6 +4,8 @@ SQLC := $(TOOLS)/sqlc-v1.31.1/sqlc
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 export GATEHOUSE_TEST_TOOLS := $(TOOLS)
+# A cache shared between checkouts replays findings under the wrong paths.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 
 # Only the race detector needs cgo. With one setting, the rest share compiled packages.
 export CGO_ENABLED := 0

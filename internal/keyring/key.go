@@ -55,7 +55,7 @@ func NewKey(material []byte) (*Key, error) {
 // Seal encrypts plaintext and binds it to place, the name of where it is
 // stored, so that it cannot be opened after being copied elsewhere.
 func (k *Key) Seal(plaintext []byte, place string) []byte {
-	return k.aead.Seal(nil, nil, plaintext, []byte(place)) //nolint:gosec // This cipher draws its own random nonce.
+	return k.aead.Seal(nil, nil, plaintext, []byte(place)) // This cipher draws its own random nonce.
 }
 
 // Open reverses [Key.Seal].
