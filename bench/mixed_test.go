@@ -1,10 +1,10 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,15 +12,17 @@ import (
 	"time"
 )
 
-// BenchmarkMixedLoad runs for ten minutes, or GATEHOUSE_BENCH_MIXED: 200 agents
-// who each hold a stream and load a page a second, 100 customer messages and 5
-// replies a second, and a third of the way in a scan and a batch.
+var (
+	mixedLength = flag.Duration("mixed-length", 10*time.Minute, "how long the mixed load runs")
+	mixedAgents = flag.Int("mixed-agents", 200, "how many agents it has")
+)
+
+// BenchmarkMixedLoad has agents who each hold a stream and load a page a second,
+// 100 customer messages and 5 replies a second, and a third of the way in a
+// scan and a batch.
 func BenchmarkMixedLoad(b *testing.B) {
-	const agents, customers = 200, 2000
-	length, err := time.ParseDuration(os.Getenv("GATEHOUSE_BENCH_MIXED"))
-	if err != nil {
-		length = 10 * time.Minute
-	}
+	const customers = 2000
+	agents, length := *mixedAgents, *mixedLength
 	domain := newWatchedDomain(b)
 	in := busyInbox{domain.Server, domain.client, domain.Client(""), domain.WebhookSecret()}
 	in.agent.Form("/inbox/contacts", "user_id", "mia")
@@ -51,7 +53,7 @@ func BenchmarkMixedLoad(b *testing.B) {
 				failures.Add(1)
 			}
 		}()
-		every(time.Second, time.Duration(i)*time.Second/agents, func(n int) error {
+		every(time.Second, time.Duration(i)*time.Second/time.Duration(agents), func(n int) error {
 			began := time.Now()
 			err := in.get([]string{"/inbox/list", fmt.Sprint("/inbox/", 2+(i*31+n)%customers), "/inbox/list", "/events/menu"}[(n+i)%4])
 			pages[i] = append(pages[i], time.Since(began))
