@@ -70,6 +70,7 @@ func BenchmarkMixedLoad(b *testing.B) {
 	domain.loadAddresses(20_000)
 	in.agent.Form("/documents/batches/1/submit")
 	load.Wait()
+	b.ReportMetric(max(0, time.Since(end).Seconds()), "behind-s") // A sender that cannot keep its pace ends late.
 
 	if !strings.Contains(in.agent.Page("/monitor").Body, "of 100,000 findings") || !strings.Contains(in.agent.Page("/documents/batches/1?page=40").Body, "/documents/files/") {
 		b.Error("the scan or the batch did not finish")

@@ -55,7 +55,7 @@ func (h Handlers) stream(w http.ResponseWriter, r *http.Request) error {
 	for open {
 		select {
 		case event, ok := <-events:
-			open = ok && stream.Send(message{event, time.Now().UnixMicro()})
+			open = ok && stream.Send(withWaiting(event, events)...)
 		case <-checks.C:
 			open = h.unchanged(ctx, actor)
 		case <-beats.C:
@@ -65,6 +65,17 @@ func (h Handlers) stream(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	return nil
+}
+
+// withWaiting adds the events that are queued behind first, so that a stream
+// that has fallen behind catches up in one write.
+func withWaiting(first live.Event, events <-chan live.Event) []any {
+	now := time.Now().UnixMicro()
+	messages := []any{message{first, now}}
+	for range len(events) {
+		messages = append(messages, message{<-events, now})
+	}
+	return messages
 }
 
 func (h Handlers) unchanged(ctx context.Context, actor access.Actor) bool {

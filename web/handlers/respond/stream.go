@@ -27,17 +27,19 @@ func StartStream(w http.ResponseWriter) Stream {
 	return Stream{w: w, control: http.NewResponseController(w)}
 }
 
-// Send writes value as one JSON event, and reports whether the browser is
-// still there.
-func (s Stream) Send(value any) bool {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return false
-	}
+// Send writes each value as one JSON event, flushes them together, and reports
+// whether the browser is still there.
+func (s Stream) Send(values ...any) bool {
 	_ = s.control.SetWriteDeadline(time.Now().Add(stallTimeout)) // Not every writer has deadlines.
-	if _, err := fmt.Fprintf(s.w, "data: %s\n\n", data); err != nil {
-		return false
+	defer s.control.SetWriteDeadline(time.Time{})                //nolint:errcheck // As above.
+	for _, value := range values {
+		data, err := json.Marshal(value)
+		if err != nil {
+			return false
+		}
+		if _, err := fmt.Fprintf(s.w, "data: %s\n\n", data); err != nil {
+			return false
+		}
 	}
-	defer s.control.SetWriteDeadline(time.Time{}) //nolint:errcheck // As above.
 	return s.control.Flush() == nil
 }
