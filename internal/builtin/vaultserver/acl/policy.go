@@ -57,7 +57,13 @@ const maxNesting = 10_000
 
 // Parse reads a policy in HCL or JSON. It refuses what it would not enforce,
 // such as parameter constraints and templates, rather than allowing too much.
-func Parse(text string) (Policy, error) {
+func Parse(text string) (policy Policy, err error) {
+	// The HCL library panics on some broken escapes.
+	defer func() {
+		if recover() != nil {
+			policy, err = nil, errors.New("it has a string that cannot be read; check its quotes and backslashes")
+		}
+	}()
 	if strings.Count(text, "{")+strings.Count(text, "[") > maxNesting {
 		return nil, errors.New("it has too many rules")
 	}
@@ -69,7 +75,7 @@ func Parse(text string) (Policy, error) {
 	if !ok {
 		return nil, errors.New("it is not a list of path rules")
 	}
-	policy := Policy{}
+	policy = Policy{}
 	for _, item := range top.Items {
 		if keyOf(item, 0) == "name" {
 			continue
