@@ -106,6 +106,8 @@ func TestARunawayLoopIsNotTriedOnEveryDocument(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add("name,items.0.n,items.n\nA,1,2", "{name}")
 	f.Add(`[{"items": [1], "items.0": {"n": 1}, "0": 1, "": 2}]`, "../{#}")
+	f.Add("name\nA", "../.hidden")
+	f.Add("name\nA", "/con")
 	known := template(f)
 	f.Fuzz(func(t *testing.T, data, pattern string) {
 		for _, shape := range []merge.Template{known, {}} {
@@ -117,7 +119,7 @@ func FuzzRead(f *testing.F) {
 				continue
 			}
 			for _, d := range m.Documents {
-				if name := m.Check(d).Name; name == "" || name[0] == '.' || strings.ContainsAny(name, "/\\\x00") {
+				if name := m.Check(d).Name; name == "" || name[0] == '.' || name == "con" || strings.ContainsAny(name, "/\\\x00") {
 					t.Fatalf("a file called %q", name)
 				}
 			}

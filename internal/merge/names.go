@@ -80,7 +80,7 @@ func (m *Merge) name(pattern string) error {
 			}
 			return d.rows[0].text(columns[match])
 		}))
-		stem = cmp.Or(strings.Trim(stem, " -"), "Document")
+		stem = cmp.Or(FileName(strings.Trim(stem, " -.")), "Document") // Trimming may bare a reserved name.
 		key := strings.ToLower(stem)
 		for d.Name = stem; used[strings.ToLower(d.Name)] > 0; d.Name = fmt.Sprintf("%s (%d)", stem, used[key]) {
 			used[key]++
