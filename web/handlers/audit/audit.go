@@ -75,7 +75,7 @@ func (h Handlers) export(w http.ResponseWriter, r *http.Request) error {
 
 func (h Handlers) verify(w http.ResponseWriter, r *http.Request) error {
 	head, err := h.Log.Verify(r.Context())
-	return respond.Outcome(w, r, err, "/audit", "The chain is intact across "+ui.Count(head.ID, "entry", "entries")+".")
+	return respond.Outcome(w, r, err, "/audit", "The chain is intact, up to entry "+ui.ID(head.ID)+".")
 }
 
 func filterOf(r *http.Request) (audit.Filter, error) {
