@@ -99,7 +99,7 @@ func hashOf(text string) uint64 {
 }
 
 // avatarTint picks one of the tints in components.css, the same for a name each time.
-func avatarTint(name string) string { return strconv.FormatUint(hashOf(name)%6, 10) }
+func avatarTint(name string) string { return strconv.FormatUint((hashOf(name)>>32)%6, 10) }
 
 // Words writes a path such as customer.firstName as words.
 func Words(path string) string {
