@@ -112,11 +112,13 @@ func TestDocumentsFormMakesOnePDFFromAStarter(t *testing.T) {
 	if text, err := read.Output(); err != nil || !strings.Contains(string(text), "EUR 1,200.75") || !strings.Contains(string(text), "For A & B") {
 		t.Errorf("the PDF reads %q, %v", text, err)
 	}
-	for name, path := range map[string]string{"batches": "", "jobs": "/jobs", "service": "/service"} {
+	for name, path := range map[string]string{"batches": "", "jobs": "/jobs"} {
 		page.Go("/documents" + path)
 		page.Inspect("documents-" + name)
 	}
+	page.Go("/documents/service")
 	page.See("Batch 1")
+	page.Inspect("documents-service")
 }
 
 func TestBoxSDKDrivesTheBuiltinGenerator(t *testing.T) {
