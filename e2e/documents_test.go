@@ -80,6 +80,7 @@ func TestDocumentsFromATemplateAndASpreadsheet(t *testing.T) {
 	page.See("Letter - Zoë.docx")
 	page.Inspect("documents-folder")
 	page.Go(batch)
+	page.Tolerate("(Not Found) at " + batch) // The page hears of the deletion before it leaves.
 	page.Push("Delete")
 	page.Push("Delete")
 	page.See("No batches yet")
