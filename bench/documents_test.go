@@ -61,9 +61,9 @@ func BenchmarkDocumentEngine(b *testing.B) {
 		data[field] = "The " + field
 	}
 	encoded, err := json.Marshal(data)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	path := filepath.Join(b.TempDir(), "peer.docx")
-	harness.Must(b, os.WriteFile(path, twoPageLetter("{{#lines}}", "", "{{/lines}}"), 0o600))
+	testenv.Must(b, os.WriteFile(path, twoPageLetter("{{#lines}}", "", "{{/lines}}"), 0o600))
 
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	var rate, peerRate float64 // The best round of each is the least disturbed.
@@ -75,16 +75,16 @@ func BenchmarkDocumentEngine(b *testing.B) {
 			file.Reset()
 			_, err = template.Render(&file, data)
 		}
-		harness.Must(b, err)
+		testenv.Must(b, err)
 		rate = max(rate, ours/time.Since(started).Seconds())
 		out, err := exec.CommandContext(b.Context(), node, filepath.Join("testdata", "docxtemplater.js"), path, string(encoded), strconv.Itoa(theirs)).Output()
-		harness.Must(b, err)
+		testenv.Must(b, err)
 		measured, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-		harness.Must(b, err)
+		testenv.Must(b, err)
 		peerRate = max(peerRate, measured)
 	}
 	peerFile, err := os.ReadFile(path + ".out")
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	mine, _ := docx.Outline(file.Bytes())
 	if peers, err := docx.Outline(peerFile); err != nil || docx.Plain(mine[0].Blocks) != docx.Plain(peers[0].Blocks) {
 		b.Fatalf("the two letters differ: %v", err)
@@ -138,15 +138,15 @@ func BenchmarkDocumentPDF(b *testing.B) {
 	const letters, singles = 400, 8
 	soffice, dir := testenv.Program(b, "soffice"), b.TempDir()
 	_, spent := timeBatch(b, letters, "pdf")
-	harness.Must(b, os.WriteFile(filepath.Join(dir, "one.docx"), ourLetter(), 0o600))
+	testenv.Must(b, os.WriteFile(filepath.Join(dir, "one.docx"), ourLetter(), 0o600))
 	var started time.Time
 	for i := range singles + 1 {
 		if i == 1 {
 			started = time.Now() // The first run also made the profile.
 		}
-		harness.Must(b, exec.CommandContext(b.Context(), soffice, "-env:UserInstallation=file://"+dir+"/profile",
+		testenv.Must(b, exec.CommandContext(b.Context(), soffice, "-env:UserInstallation=file://"+dir+"/profile",
 			"--headless", "--convert-to", "pdf", "--outdir", dir, filepath.Join(dir, "one.docx")).Run())
-		harness.Must(b, os.Remove(filepath.Join(dir, "one.pdf")))
+		testenv.Must(b, os.Remove(filepath.Join(dir, "one.pdf")))
 	}
 	rate, single := letters/spent.Seconds(), singles/time.Since(started).Seconds()
 	b.ReportMetric(rate, "files/s")

@@ -18,6 +18,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 	"github.com/gatehouse-desk/gatehouse/internal/db/dbtest"
 	"github.com/gatehouse-desk/gatehouse/internal/message"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 	"github.com/gatehouse-desk/gatehouse/migrations"
 )
 
@@ -54,18 +55,18 @@ func fetch(client *http.Client, method, url, body string, headers ...string) err
 // skips http.Client, which would cost more than a bare handler does.
 func hammer(b *testing.B, calls int, url string, jar http.CookieJar) float64 {
 	req, err := http.NewRequest(http.MethodGet, url, nil)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	if jar != nil {
 		for _, cookie := range jar.Cookies(req.URL) {
 			req.AddCookie(cookie)
 		}
 	}
 	var request bytes.Buffer
-	harness.Must(b, req.Write(&request))
+	testenv.Must(b, req.Write(&request))
 	idle := make(chan *bufio.ReadWriter, 32)
 	for range cap(idle) {
 		conn, err := net.Dial("tcp", req.Host)
-		harness.Must(b, err)
+		testenv.Must(b, err)
 		defer conn.Close()
 		idle <- bufio.NewReadWriter(bufio.NewReaderSize(conn, 64<<10), bufio.NewWriter(conn))
 	}
@@ -100,13 +101,13 @@ func commitRate(b *testing.B) float64 {
 	const commits = 5000
 	writer := dbtest.Open(b, migrations.Dashboard).Writer()
 	_, err := writer.Exec("CREATE TABLE rows (value TEXT)")
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	insert, err := writer.Prepare("INSERT INTO rows VALUES ('a row')")
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	began := time.Now()
 	for range commits {
 		_, err := insert.Exec()
-		harness.Must(b, err)
+		testenv.Must(b, err)
 	}
 	return commits / time.Since(began).Seconds()
 }
@@ -165,6 +166,6 @@ func (in busyInbox) get(path string) error {
 
 func timed(b *testing.B, call func() error) time.Duration {
 	began := time.Now()
-	harness.Must(b, call())
+	testenv.Must(b, call())
 	return time.Since(began)
 }

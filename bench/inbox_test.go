@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // BenchmarkInboxIntake sends 30,000 one-message webhooks from 3,000 new
@@ -52,7 +52,7 @@ func BenchmarkInboxLive(b *testing.B) {
 			for i := range sent {
 				<-pace.C
 				sent[i] = time.Now()
-				harness.Must(b, in.deliver(i%20, i, 1))
+				testenv.Must(b, in.deliver(i%20, i, 1))
 			}
 			listeners.Wait()
 			var delays []time.Duration
@@ -72,10 +72,10 @@ func BenchmarkInboxLive(b *testing.B) {
 
 func (in busyInbox) listen(b *testing.B) *bufio.Scanner {
 	req, err := http.NewRequestWithContext(b.Context(), http.MethodGet, in.URL+"/events", nil)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	req.Header.Set("Accept", "text/event-stream")
 	resp, err := in.agent.Do(req) //nolint:bodyclose // It ends with the benchmark's context.
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	return bufio.NewScanner(resp.Body)
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // serverPeakMB returns the most memory that the server has held, where Linux says.
@@ -53,8 +54,8 @@ func newWatchedDomain(b *testing.B) watchedDomain {
 func (d watchedDomain) load(what string, value any, args ...string) {
 	path := filepath.Join(d.b.TempDir(), "import.json")
 	encoded, err := json.Marshal(value)
-	harness.Must(d.b, err)
-	harness.Must(d.b, os.WriteFile(path, encoded, 0o600))
+	testenv.Must(d.b, err)
+	testenv.Must(d.b, os.WriteFile(path, encoded, 0o600))
 	d.Run("", append([]string{"import", what, path}, args...)...)
 }
 
@@ -85,10 +86,10 @@ func (d watchedDomain) waitForScan(meanwhile func()) time.Duration {
 func (d watchedDomain) inboxTraffic(waits *[]time.Duration) func() {
 	key := d.Key("conversations")
 	request, err := http.NewRequestWithContext(d.b.Context(), http.MethodGet, d.APIURL+"/conversations/v1.1/apps/"+key["app_id"]+"/webhooks", nil)
-	harness.Must(d.b, err)
+	testenv.Must(d.b, err)
 	request.SetBasicAuth(key["key_id"], key["secret"])
 	var listed struct{ Webhooks []struct{ Secret string } }
-	harness.Must(d.b, json.Unmarshal([]byte(d.client.Call(http.MethodGet, request.URL.String(), "", "Authorization", request.Header.Get("Authorization")).Body), &listed))
+	testenv.Must(d.b, json.Unmarshal([]byte(d.client.Call(http.MethodGet, request.URL.String(), "", "Authorization", request.Header.Get("Authorization")).Body), &listed))
 	timed := func(call func() harness.Reply) {
 		started := time.Now()
 		if reply := call(); reply.Status >= 400 {

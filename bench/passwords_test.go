@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/rangeserver"
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/rangeserver/corpus"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/pwnedrange"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // writeHashes writes sorted HASH:COUNT lines, spread evenly over the first
@@ -29,7 +29,7 @@ import (
 func writeHashes(b *testing.B, hashes, prefixes uint64) (path string) {
 	path = filepath.Join(b.TempDir(), "hashes.txt")
 	file, err := os.Create(path)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	defer file.Close()
 	out, random := bufio.NewWriterSize(file, 1<<20), rand.New(rand.NewPCG(1, 2))
 	step := math.MaxUint64 / pwnedrange.Prefixes * prefixes / hashes
@@ -45,8 +45,8 @@ func writeHashes(b *testing.B, hashes, prefixes uint64) (path string) {
 		line = strconv.AppendUint(append(line, ':'), uint64(1/(1-random.Float64())), 10)
 		_, _ = out.Write(append(line, "\r\n"...)) // Flush reports it.
 	}
-	harness.Must(b, out.Flush())
-	harness.Must(b, file.Sync())
+	testenv.Must(b, out.Flush())
+	testenv.Must(b, file.Sync())
 	return path
 }
 
@@ -56,7 +56,7 @@ func BenchmarkPasswordImport(b *testing.B) {
 	input, dir := writeHashes(b, hashes, pwnedrange.Prefixes), b.TempDir()
 	command := exec.CommandContext(b.Context(), suite.Binary(b), "import", "passwords", input, "--data", dir)
 	started := time.Now()
-	harness.Must(b, command.Start())
+	testenv.Must(b, command.Start())
 	done := make(chan error)
 	go func() { done <- command.Wait() }()
 
@@ -65,7 +65,7 @@ func BenchmarkPasswordImport(b *testing.B) {
 	for running := true; running; {
 		select {
 		case err := <-done:
-			harness.Must(b, err)
+			testenv.Must(b, err)
 			running = false
 		case <-time.After(20 * time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid)) // Only Linux has it.
@@ -79,7 +79,7 @@ func BenchmarkPasswordImport(b *testing.B) {
 		b.ReportMetric(peakKB/1024, "peak-MB")
 	}
 	stat, err := os.Stat(corpus.Path(dir, pwnedrange.SHA1))
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	b.ReportMetric(float64(stat.Size())/hashes, "bytes/hash")
 }
 
@@ -89,11 +89,11 @@ func BenchmarkPasswordRange(b *testing.B) {
 	const prefixes, lines, rounds, calls = 2_000, 2_000, 5, 20_000
 	dir := b.TempDir()
 	_, err := corpus.Import(b.Context(), dir, writeHashes(b, prefixes*lines, prefixes), corpus.Options{})
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	library := corpus.NewLibrary(dir)
 	defer library.Close()
 	reply, _, err := library.AppendRange(nil, 1, pwnedrange.SHA1)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	bare := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
 		w.Header().Set("Content-Length", strconv.Itoa(len(reply)))

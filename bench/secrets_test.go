@@ -15,6 +15,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/vaultserver/vaulttest"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
 	"github.com/gatehouse-desk/gatehouse/internal/secrets/content"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // callsPerSecond makes so many numbered calls over 32 connections.
@@ -30,18 +31,18 @@ func callsPerSecond(b *testing.B, calls int, call func(i int) error) float64 {
 			return err
 		})
 	}
-	harness.Must(b, group.Wait())
+	testenv.Must(b, group.Wait())
 	return float64(calls) / time.Since(started).Seconds()
 }
 
 // ordinaryKV returns secret/ as a token with one policy sees it.
 func ordinaryKV(b *testing.B, store vaulttest.Store) (kv vault.KV, token string) {
 	root := store.Root()
-	harness.Must(b, root.SetPolicy(b.Context(), "app", `path "secret/*" { capabilities = ["create", "read", "update", "list"] }`))
+	testenv.Must(b, root.SetPolicy(b.Context(), "app", `path "secret/*" { capabilities = ["create", "read", "update", "list"] }`))
 	auth, err := root.CreateToken(b.Context(), vault.TokenRequest{Policies: []string{"app"}})
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	mount, err := root.MountOf(b.Context(), "secret")
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	return root.As(auth.Token).KV(mount), auth.Token
 }
 
@@ -117,7 +118,7 @@ func BenchmarkSecretSearch(b *testing.B) {
 
 func walkSecrets(b *testing.B, kv vault.KV, folder string) (secrets int) {
 	names, err := kv.List(b.Context(), folder)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	for _, name := range names {
 		if strings.HasSuffix(name, "/") {
 			secrets += walkSecrets(b, kv, folder+name)
@@ -131,10 +132,10 @@ func walkSecrets(b *testing.B, kv vault.KV, folder string) (secrets int) {
 // timeSecretsPage returns when early first arrived, and when the page was complete.
 func timeSecretsPage(b *testing.B, client *harness.Client, path, early, want string) (first, whole time.Duration) {
 	req, err := http.NewRequestWithContext(b.Context(), http.MethodGet, client.URL+path, nil)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	started := time.Now()
 	resp, err := client.Do(req)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	defer resp.Body.Close()
 	var page strings.Builder
 	for chunk := make([]byte, 32<<10); err == nil; {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // residentMB reads a process's memory on Linux: "VmRSS" now, or "VmHWM" at its peak.
@@ -19,7 +20,7 @@ func residentMB(b *testing.B, pid int, field string) float64 {
 		b.Skip("memory is read from /proc")
 	}
 	kb, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	harness.Must(b, err)
+	testenv.Must(b, err)
 	return kb / 1024
 }
 

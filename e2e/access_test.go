@@ -12,6 +12,7 @@ import (
 	"github.com/pquerna/otp/totp"
 
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // reticent is a user whose ID token holds nothing but the subject.
@@ -25,8 +26,8 @@ func (r *reticent) Userinfo([]string) ([]byte, error) { return []byte(r.info), n
 func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testing.T) {
 	t.Parallel()
 	provider, err := mockoidc.NewServer(nil)
-	harness.Must(t, err)
-	harness.Must(t, provider.AddMiddleware(func(next http.Handler) http.Handler {
+	testenv.Must(t, err)
+	testenv.Must(t, provider.AddMiddleware(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/authorize") && r.FormValue("code_challenge_method") != "S256" {
 				t.Error("a sign-in began without PKCE")
@@ -35,8 +36,8 @@ func TestSingleSignOnTakesRolesFromGroupsAndTrustsOnlyVerifiedAddresses(t *testi
 		})
 	}))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Must(t, err)
-	harness.Must(t, provider.Start(listener, nil))
+	testenv.Must(t, err)
+	testenv.Must(t, provider.Start(listener, nil))
 	defer provider.Shutdown() //nolint:errcheck // The test is over.
 	server := suite.Start(t, harness.Options{Args: []string{
 		"--oidc-issuer", provider.Issuer(), "--oidc-client-id", provider.ClientID, "--oidc-client-secret", provider.ClientSecret,

@@ -44,10 +44,10 @@ func alter(t *testing.T, server *harness.Server, query string) {
 func alterIn(t *testing.T, server *harness.Server, name, query string) {
 	t.Helper()
 	database, err := db.Open(t.Context(), server.Dir, name)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	defer database.Close()
 	_, err = database.Writer().ExecContext(t.Context(), query)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 }
 
 // restoreOver stops a server and moves it to a fresh folder restored from a backup.
@@ -55,19 +55,19 @@ func restoreOver(t *testing.T, server *harness.Server, file string) {
 	t.Helper()
 	server.Stop()
 	key, err := os.ReadFile(filepath.Join(server.Dir, "master.key"))
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	if archive, _ := os.ReadFile(file); bytes.Contains(archive, []byte("master.key")) {
 		t.Error("the backup holds the master key")
 	}
 	refused(t, "already holds data", "restore", file, "--data", server.Dir)
-	harness.Must(t, os.RemoveAll(server.Dir))
+	testenv.Must(t, os.RemoveAll(server.Dir))
 	refused(t, "master key is missing", "restore", file, "--data", server.Dir)
 	journal := filepath.Join(server.Dir, "gatehouse.db-wal")
-	harness.Must(t, os.WriteFile(journal, nil, 0o600))
+	testenv.Must(t, os.WriteFile(journal, nil, 0o600))
 	refused(t, "already holds data", "restore", file, "--data", server.Dir)
-	harness.Must(t, os.Remove(journal))
+	testenv.Must(t, os.Remove(journal))
 	refused(t, "master key is not the one", "restore", file, "--data", server.Dir, "--master-key", strings.Repeat("ab", 32))
-	harness.Must(t, os.WriteFile(filepath.Join(server.Dir, "master.key"), key, 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(server.Dir, "master.key"), key, 0o600))
 	server.Run("", "restore", file)
 	server.Resume()
 }
@@ -83,7 +83,7 @@ func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
 	admin.Form("/monitor/notices", "id", "2", "company", "Example Co", "via", "files")
 	awaitBody(t, admin, "/monitor/notices/1", "Made")
 	_, err := chat.CreateUser(t.Context(), conversations.Profile{UserID: "mia"})
-	harness.Must(t, err)
+	testenv.Must(t, err)
 
 	link := regexp.MustCompile(`/share#[^"]+`).FindString(admin.Form("/secrets/links", "text", "for one reader", "life", "1h").Body)
 
@@ -123,7 +123,7 @@ func TestBackupUnderLoadRestoresEveryArea(t *testing.T) {
 
 	// One moment: the inbox ends up with exactly what the restored service has.
 	kept, err := chat.Messages(t.Context(), "mia", conversations.Cursor{})
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	var last int64
 	if _, err := fmt.Sscanf(kept.Messages[len(kept.Messages)-1].Text, "Message %d", &last); err != nil || last < before {
 		t.Errorf("the backup ends at message %d, before %d", last, before)
@@ -165,7 +165,7 @@ func TestReplySentAfterTheBackupIsNotSentAgain(t *testing.T) {
 	admin.Form("/settings/jobs/resume")
 	testenv.WaitFor(t, "the replies to be found", sent)
 	got, err := vendor.Client.Messages(t.Context(), "mia", conversations.Cursor{})
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	testenv.Equal(t, "messages at the service", len(got.Messages), 2)
 }
 
@@ -179,10 +179,10 @@ func TestCheckFindsTamperingAfterKeyRotation(t *testing.T) {
 	heads := regexp.MustCompile(`head=(\S+)`).FindAllStringSubmatch(desk.Output(), -1)
 	head := heads[len(heads)-1][1]
 	old, err := os.ReadFile(filepath.Join(desk.Dir, "master.key"))
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	retired := regexp.MustCompile(`\S+until-\S+Z`).FindString(desk.Run("", "rotate-key"))
 	kept, err := os.ReadFile(retired)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	testenv.Equal(t, "the key that earlier backups need", string(kept), string(old))
 	refused(t, "master key is not the one", "check", "--data", desk.Dir, "--master-key", string(old))
 	desk.Run("", "check", "--audit-head", head)

@@ -121,7 +121,7 @@ func expectRepliesInOrder(t *testing.T, service *conversations.Client, count int
 	t.Helper()
 	position := map[string]int{}
 	for page, err := range service.History(t.Context(), "mia", 0) {
-		harness.Must(t, err)
+		testenv.Must(t, err)
 		for i := len(page.Messages) - 1; i >= 0; i-- {
 			m := page.Messages[i]
 			position[m.ID] = cmp.Or(position[m.ID], len(position)+1)
@@ -136,7 +136,7 @@ func countJobs(t *testing.T, server *harness.Server) (jobs int) {
 	client := docgen.New(docgen.Config{BaseURL: server.APIURL + "/documents", Transport: http.DefaultTransport, Token: server.Key("documents")["token"]})
 	for marker, more := "", true; more; more = marker != "" {
 		page, err := client.Jobs(t.Context(), docgen.Cursor{Marker: marker})
-		harness.Must(t, err)
+		testenv.Must(t, err)
 		jobs, marker = jobs+len(page.Entries), page.Next
 	}
 	return jobs

@@ -28,10 +28,10 @@ func certificate(t *testing.T) (certFile, keyFile string, trusting *http.Transpo
 	source := httptest.NewTLSServer(nil)
 	defer source.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(source.TLS.Certificates[0].PrivateKey)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	harness.Must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}), 0o600))
-	harness.Must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	testenv.Must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}), 0o600))
+	testenv.Must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return certFile, keyFile, source.Client().Transport.(*http.Transport)
 }
 
@@ -74,15 +74,15 @@ func startNginx(t *testing.T, addr, upstream string) {
 	t.Helper()
 	cert, key, _ := certificate(t)
 	location, err := os.ReadFile("../packaging/nginx.conf")
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	dir := t.TempDir()
 	config := fmt.Sprintf(`daemon off; master_process off; pid nginx.pid; events {}
 		http { access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
 		server { listen %s ssl; ssl_certificate %s; ssl_certificate_key %s; %s } }`, addr, cert, key, strings.ReplaceAll(string(location), "127.0.0.1:8080", upstream))
-	harness.Must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600))
 	nginx := exec.Command(testenv.Program(t, "nginx", "/usr/sbin/nginx"), "-p", dir, "-c", "nginx.conf", "-e", "stderr")
 	nginx.Stderr = t.Output()
-	harness.Must(t, nginx.Start())
+	testenv.Must(t, nginx.Start())
 	t.Cleanup(func() { _, _ = nginx.Process.Signal(syscall.SIGTERM), nginx.Wait() })
 	testenv.WaitFor(t, "nginx", func() bool {
 		conn, err := net.Dial("tcp", addr)

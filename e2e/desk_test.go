@@ -40,7 +40,7 @@ func importFindings(t *testing.T, server *harness.Server) {
 	path := filepath.Join(t.TempDir(), "import")
 	results := "Email Address;Breaches\nmia@example.com;Old Forum\nbo@example.com;Old Forum\nshy@example.com;Dating"
 	for _, step := range [][2]string{{"breaches", breachCatalogue}, {"domain", results}} {
-		harness.Must(t, os.WriteFile(path, []byte(step[1]), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte(step[1]), 0o600))
 		server.Run("", "import", step[0], path)
 	}
 }
@@ -346,7 +346,7 @@ func TestNoticesGoAsNotificationsAndFollowTheirDelivery(t *testing.T) {
 	connect(t, admin, "conversations", vendor.Config.BaseURL, "app_id", vendor.AppID(), "key_id", vendor.Config.KeyID, "secret", vendor.Config.Secret, "email_integration_id", "mail1")
 	admin.Form("/settings/webhooks/repair")
 	hooks, err := vendor.Client.Webhooks(t.Context())
-	harness.Must(t, err)
+	testenv.Must(t, err)
 
 	page := suite.SignIn(t, server, server.AddUser("Sam", "security"))
 	notifyAll(page, "Send each as a notification")

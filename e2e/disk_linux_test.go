@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
 	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
@@ -41,7 +40,7 @@ func TestFullDiskGivesErrorsAndRecovers(t *testing.T) {
 		},
 	}
 	for _, room := range []uint64{1, unix.RLIM_INFINITY} {
-		harness.Must(t, unix.Prlimit(desk.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: room, Max: unix.RLIM_INFINITY}, nil))
+		testenv.Must(t, unix.Prlimit(desk.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: room, Max: unix.RLIM_INFINITY}, nil))
 		for what, write := range writes {
 			testenv.Equal(t, what+" succeeds", write(), room > 1)
 		}

@@ -60,12 +60,12 @@ func TestDocumentsFromAChosenSheetSurviveAKill(t *testing.T) {
 	page := suite.SignIn(t, server, email)
 	book := excelize.NewFile()
 	_, err := book.NewSheet("People")
-	harness.Must(t, errors.Join(err, book.SetSheetCol("Sheet1", "A1", &[]string{"notes", "none"}), book.SetCellStr("People", "A1", "Name")))
+	testenv.Must(t, errors.Join(err, book.SetSheetCol("Sheet1", "A1", &[]string{"notes", "none"}), book.SetCellStr("People", "A1", "Name")))
 	for i := range rows {
-		harness.Must(t, book.SetCellInt("People", fmt.Sprint("A", i+2), int64(i)))
+		testenv.Must(t, book.SetCellInt("People", fmt.Sprint("A", i+2), int64(i)))
 	}
 	workbook, err := book.WriteToBuffer()
-	harness.Must(t, err)
+	testenv.Must(t, err)
 
 	page.Go("/documents/templates")
 	page.Attach("Word file", "Letter.docx", wordFile("Dear {{name}}"))
@@ -87,7 +87,7 @@ func TestDocumentsFromAChosenSheetSurviveAKill(t *testing.T) {
 	client.CloseIdleConnections()
 	testenv.WaitFor(t, "the rest", func() bool { return strings.Contains(client.Page("/documents/batches/1").Body, "3,000 of 3,000 made") })
 	api, jobs := docgen.New(docgen.Config{BaseURL: server.APIURL + "/documents", Transport: client.Transport, Token: server.Key("documents")["token"]}), 0
-	harness.Must(t, docgen.Each(func(c docgen.Cursor) (docgen.Page[docgen.Job], error) { return api.Jobs(t.Context(), c) }, func(docgen.Job) { jobs++ }))
+	testenv.Must(t, docgen.Each(func(c docgen.Cursor) (docgen.Page[docgen.Job], error) { return api.Jobs(t.Context(), c) }, func(docgen.Job) { jobs++ }))
 	if jobs != rows {
 		t.Errorf("%d jobs for %d rows", jobs, rows)
 	}

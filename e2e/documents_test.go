@@ -23,7 +23,7 @@ func wordFile(paragraphs ...string) []byte {
 func wordText(t *testing.T, file []byte) string {
 	t.Helper()
 	sections, err := docx.Outline(file)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	return docx.Plain(sections[0].Blocks)
 }
 
@@ -70,9 +70,9 @@ func TestDocumentsFromATemplateAndASpreadsheet(t *testing.T) {
 	}
 	_, all := page.Save(func() { page.Follow("Download ZIP") })
 	archive, err := zip.NewReader(bytes.NewReader(all), int64(len(all)))
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	first, err := archive.Open("Letter - Zoë.docx")
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	if file, _ := io.ReadAll(first); len(archive.File) != 2 || wordText(t, file) != "Dear Zoë of <Rome>: 5.00" {
 		t.Errorf("the archive has %d files", len(archive.File))
 	}
@@ -126,10 +126,10 @@ func TestBoxSDKDrivesTheBuiltinGenerator(t *testing.T) {
 	t.Parallel()
 	server := suite.Start(t, harness.Options{})
 	dir, key := t.TempDir(), server.Key("documents")
-	harness.Must(t, os.WriteFile(filepath.Join(dir, "template.docx"), wordFile("{{a.name}} pays {{n * 2}}"), 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(dir, "template.docx"), wordFile("{{a.name}} pays {{n * 2}}"), 0o600))
 	runNode(t, "box-node-sdk", "box-docgen.js", server.APIURL+"/documents", key["id"], key["token"], dir)
 	file, err := os.ReadFile(filepath.Join(dir, "output.docx"))
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	if text := wordText(t, file); text != "Zoë pays 5.0" {
 		t.Errorf("the document reads %q", text)
 	}
@@ -138,15 +138,15 @@ func TestBoxSDKDrivesTheBuiltinGenerator(t *testing.T) {
 func TestRenderCommandFailsABadRowAlone(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	harness.Must(t, os.WriteFile(filepath.Join(dir, "t.docx"), wordFile("{{name}} {{n + 1}}"), 0o600))
-	harness.Must(t, os.WriteFile(filepath.Join(dir, "d.csv"), []byte("Name,N\n../up,x\n../up,1\n"), 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(dir, "t.docx"), wordFile("{{name}} {{n + 1}}"), 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(dir, "d.csv"), []byte("Name,N\n../up,x\n../up,1\n"), 0o600))
 	command := exec.CommandContext(t.Context(), suite.Binary(t), "render", "t.docx", "d.csv", "--out", "out", "--name", "{name}")
 	command.Dir = dir
 	if out, err := command.CombinedOutput(); err == nil || !strings.Contains(string(out), "Line 2 failed") {
 		t.Errorf("%v: %s", err, out)
 	}
 	file, err := os.ReadFile(filepath.Join(dir, "out", "up (2).docx"))
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	if text := wordText(t, file); text != "../up 2" {
 		t.Errorf("the document reads %q", text)
 	}

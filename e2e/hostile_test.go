@@ -44,7 +44,7 @@ func TestOutsidersTextStaysTextEverywhere(t *testing.T) {
 		{fill(`[{"Name":"Evil","Title":$,"Domain":"evil.example","BreachDate":"2020-01-01","Description":$,"DataClasses":["Passwords",$],"IsVerified":true}]`), "breaches", path},
 		{`{"=cmd": ["Evil"]}`, "domain", path, "--domain", "example.com"},
 	} {
-		harness.Must(t, os.WriteFile(path, []byte(step[0]), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte(step[0]), 0o600))
 		server.Run("", append([]string{"import"}, step[1:]...)...)
 	}
 	awaitBody(t, admin, "/monitor/findings", "=cmd@example.com")
@@ -67,14 +67,14 @@ func TestOutsidersTextStaysTextEverywhere(t *testing.T) {
 	export := csv.NewReader(strings.NewReader(strings.TrimPrefix(admin.Page("/monitor/export/csv").Body, "\ufeff")))
 	export.FieldsPerRecord = -1
 	rows, err := export.ReadAll()
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	for _, cell := range rows[1] {
 		if strings.HasPrefix(cell, "=") {
 			t.Errorf("the export has the formula %q", cell)
 		}
 	}
 	sent, err := mail.ReadMessage(strings.NewReader(mailbox.Messages()[0]))
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	testenv.Equal(t, "the mail's Bcc", sent.Header.Get("Bcc"), "")
 	_, download, _ := strings.Cut(admin.Page("/documents/batches/1").Body, "/documents/files/")
 	id, _, _ := strings.Cut(download, `"`)

@@ -113,7 +113,7 @@ func TestMonitorAlertsByMailAndWebhook(t *testing.T) {
 	server := suite.Start(t, harness.Options{})
 	path := filepath.Join(t.TempDir(), "import")
 	for _, step := range [][2]string{{"breaches", breachCatalogue}, {"domain", "Email Address;Breaches\nada@example.com;Old Forum"}} {
-		harness.Must(t, os.WriteFile(path, []byte(step[1]), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte(step[1]), 0o600))
 		server.Run("", "import", step[0], path)
 	}
 	page := suite.SignIn(t, server, server.AddUser("Ada", "admin"))
@@ -192,7 +192,7 @@ func TestHIBPClientDrivesTheBuiltinBreachService(t *testing.T) {
 	for _, step := range [][2]string{{"breaches", breachCatalogue}, {"domain", `{"BreachSearchResults": [
 		{"DomainName": "example.com", "Alias": "me+shop", "Breaches": ["Forum", "Festival", "Dating"], "Websites": ["example.com", "bank.example"]},
 		{"DomainName": "example.com", "Alias": "#x", "Breaches": ["Forum"], "Pastes": [{"Source": "AdHocUrl", "Id": "1", "EmailCount": 2}]}]}`}} {
-		harness.Must(t, os.WriteFile(path, []byte(step[1]), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte(step[1]), 0o600))
 		server.Run("", "import", step[0], path)
 	}
 	runNode(t, "hibp", "hibp-routes.js", server.APIURL+"/breach/api/v3", server.Key("breach")["key"])

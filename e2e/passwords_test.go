@@ -15,6 +15,7 @@ import (
 
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/pwnedrange"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // wiretap records everything that a browser sends.
@@ -64,7 +65,7 @@ func importCorpus(t *testing.T, server *harness.Server, mode pwnedrange.Mode, co
 		fmt.Fprintf(&lines, "%X:%d\r\n", mode.Sum(password), count)
 	}
 	path := filepath.Join(t.TempDir(), "leaks.txt")
-	harness.Must(t, os.WriteFile(path, []byte(lines.String()), 0o600))
+	testenv.Must(t, os.WriteFile(path, []byte(lines.String()), 0o600))
 	server.Run("", "import", "passwords", path)
 }
 

@@ -79,10 +79,10 @@ func TestSecretIsNotShownWithoutAnAuditEntry(t *testing.T) {
 	link := regexp.MustCompile(`/share#[^"]+`).FindString(sam.Form("/secrets/links", "text", "the value", "life", "1h").Body)
 
 	database, err := db.Open(t.Context(), d.Dir, migrations.Dashboard)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	defer database.Close()
 	_, err = database.Writer().ExecContext(t.Context(), `CREATE TRIGGER full BEFORE INSERT ON audit_entries BEGIN SELECT RAISE(ABORT, 'disk full'); END`)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	for _, reply := range []harness.Reply{
 		sam.Form("/secrets/reveal?path=secret/app&version=1"),
 		sam.Form("/secrets/reveal?path=secret/app&version=1", "key", "=k", "purpose", "download"),
@@ -100,7 +100,7 @@ func TestSecretIsNotShownWithoutAnAuditEntry(t *testing.T) {
 func TestSecretsTokensOnVault(t *testing.T) {
 	t.Parallel()
 	store := vaulttest.NewVault(t, vaulttest.InMemory)
-	harness.Must(t, store.Root().SetPolicy(t.Context(), "all", everything))
+	testenv.Must(t, store.Root().SetPolicy(t.Context(), "all", everything))
 
 	t.Run("issued", func(t *testing.T) {
 		d := deskAt(t, store, store.URL, "GATEHOUSE_SECRETS_ACCESS=issue", "GATEHOUSE_SECRETS_TOKEN="+store.RootToken, "GATEHOUSE_SECRETS_ADMIN_POLICIES=all")
@@ -157,7 +157,7 @@ func TestSecretsTasksOutliveInterruptions(t *testing.T) {
 	}
 	count := func(folder string) int {
 		names, err := d.kv().List(t.Context(), folder)
-		harness.Must(t, err)
+		testenv.Must(t, err)
 		return len(names)
 	}
 	// move starts a task, and holds it just before it first erases a source.

@@ -20,6 +20,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/builtin/vaultserver/vaulttest"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
 	"github.com/gatehouse-desk/gatehouse/internal/secrets/content"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 const everything = `path "*" { capabilities = ["create", "read", "update", "patch", "delete", "list", "sudo"] }`
@@ -60,7 +61,7 @@ func deskAt(t *testing.T, store vaulttest.Store, address string, env ...string) 
 // enrol adds an admin of Gatehouse whose token will have these rules.
 func (d secretsDesk) enrol(name, rules string) (email string) {
 	email = d.AddUser(name, "admin")
-	harness.Must(d.t, d.store.Root().SetPolicy(d.t.Context(), name, rules))
+	testenv.Must(d.t, d.store.Root().SetPolicy(d.t.Context(), name, rules))
 	if !d.builtin {
 		d.store.Write(d.t, "auth/userpass/users/"+name, map[string]string{"password": "pw", "policies": name}, nil)
 		return email
@@ -76,7 +77,7 @@ func (d secretsDesk) enrol(name, rules string) (email string) {
 func (d secretsDesk) browser() *harness.Page {
 	d.enrol("ada", everything)
 	site, err := url.Parse(d.URL + "/")
-	harness.Must(d.t, err)
+	testenv.Must(d.t, err)
 	var state playwright.OptionalStorageState
 	for _, cookie := range d.session("ada").Jar.Cookies(site) {
 		state.Cookies = append(state.Cookies, playwright.OptionalCookie{Name: cookie.Name, Value: cookie.Value, URL: new(site.String())})
@@ -110,7 +111,7 @@ func (d secretsDesk) put(name string, versions ...string) {
 	d.t.Helper()
 	for _, version := range versions {
 		_, err := d.kv().Write(d.t.Context(), name, secretData(version), vault.AnyVersion)
-		harness.Must(d.t, err)
+		testenv.Must(d.t, err)
 	}
 }
 
@@ -155,7 +156,7 @@ type storeProxy struct {
 
 func newStoreProxy(t *testing.T, store vaulttest.Store) *storeProxy {
 	target, err := url.Parse(store.URL)
-	harness.Must(t, err)
+	testenv.Must(t, err)
 	p, forward := &storeProxy{}, httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorLog = log.New(io.Discard, "", 0) // Tests cut calls off on purpose.
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gatehouse-desk/gatehouse/e2e/harness"
 	"github.com/gatehouse-desk/gatehouse/internal/clients/vault"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 func editorRow(page *harness.Page, key string) playwright.Locator {
@@ -203,7 +204,7 @@ func TestSecretsAreSearchedComparedAndMoved(t *testing.T) {
 		d.put("prod/deep/mail", `{"k":"same"}`)
 		team := d.store.Mount(t, "team/kv", 2)
 		_, err := team.Write(t.Context(), "moved/only", secretData(`{"k":"theirs"}`), 0)
-		harness.Must(t, err)
+		testenv.Must(t, err)
 
 		page := d.browser()
 		page.Set("Search every folder", "ONLY")
@@ -279,7 +280,7 @@ func TestSecretLinkIsSpentOnlyByReveal(t *testing.T) {
 		d.shot(page, "links")
 
 		foreign, err := d.store.Root().Wrap(t.Context(), secretData(`{"k":"not ours"}`), 1e11)
-		harness.Must(t, err)
+		testenv.Must(t, err)
 		expectBody(t, d.Client("").Form("/share/reveal", "link", foreign.Token), "This link is not complete", "!not ours")
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // Client calls the dashboard without a browser. It keeps cookies, and does
@@ -29,7 +31,7 @@ type Reply struct {
 func (s *Server) Client(email string) *Client {
 	s.tb.Helper()
 	jar, err := cookiejar.New(nil)
-	Must(s.tb, err)
+	testenv.Must(s.tb, err)
 	transport := &http.Transport{MaxIdleConnsPerHost: 256}
 	s.tb.Cleanup(transport.CloseIdleConnections)
 	c := &Client{tb: s.tb, URL: s.URL, Client: &http.Client{
@@ -68,15 +70,15 @@ func (c *Client) Call(method, path, body string, headers ...string) Reply {
 		path = c.URL + path
 	}
 	req, err := http.NewRequestWithContext(c.tb.Context(), method, path, strings.NewReader(body))
-	Must(c.tb, err)
+	testenv.Must(c.tb, err)
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
 	resp, err := c.Do(req)
-	Must(c.tb, err)
+	testenv.Must(c.tb, err)
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	Must(c.tb, err)
+	testenv.Must(c.tb, err)
 	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: string(text)}
 }
 
@@ -84,6 +86,6 @@ func (c *Client) Call(method, path, body string, headers ...string) Reply {
 func (s *Server) Key(service string) map[string]string {
 	s.tb.Helper()
 	var fields map[string]string
-	Must(s.tb, json.Unmarshal([]byte(s.Run("", "key", "create", service)), &fields))
+	testenv.Must(s.tb, json.Unmarshal([]byte(s.Run("", "key", "create", service)), &fields))
 	return fields
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/gatehouse-desk/gatehouse/internal/clients/conversations"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // Messaging returns a client of the built-in messaging service, as another program would have.
@@ -19,6 +20,6 @@ func (s *Server) Messaging() *conversations.Client {
 func (s *Server) WebhookSecret() string {
 	s.tb.Helper()
 	hooks, err := s.Messaging().Webhooks(s.tb.Context())
-	Must(s.tb, err)
+	testenv.Must(s.tb, err)
 	return hooks[0].Secret
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/playwright-community/playwright-go"
+
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // LANHost leads to loopback in the browser, which treats it as plain HTTP on a LAN.
@@ -42,7 +44,7 @@ func (s *Suite) VisitWith(tb testing.TB, server *Server, path string, options pl
 		options.Viewport = &playwright.Size{Width: 1440, Height: 900}
 	}
 	browser, err := s.chromium(tb).NewContext(options)
-	Must(tb, err)
+	testenv.Must(tb, err)
 	browser.SetDefaultTimeout(timeoutMillis)
 	tb.Cleanup(func() { _ = browser.Close() })
 	return newPage(tb, server, browser, path)
@@ -65,7 +67,7 @@ func (p *Page) NewTab(path string) *Page {
 func newPage(tb testing.TB, server *Server, browser playwright.BrowserContext, path string) *Page {
 	tb.Helper()
 	tab, err := browser.NewPage()
-	Must(tb, err)
+	testenv.Must(tb, err)
 	p := &Page{Page: tab, tb: tb, server: server}
 	tab.OnPageError(func(err error) { p.report(err.Error()) })
 	tab.OnConsole(func(message playwright.ConsoleMessage) {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 )
 
 // FileHolding returns a file of the data folder that holds text, or "". Patterns
@@ -18,7 +20,7 @@ func (s *Server) FileHolding(text string, patterns ...string) string {
 	}
 	for _, pattern := range patterns {
 		names, err := filepath.Glob(filepath.Join(s.Dir, pattern))
-		Must(s.tb, err)
+		testenv.Must(s.tb, err)
 		for _, name := range names {
 			if content, _ := os.ReadFile(name); bytes.Contains(content, []byte(text)) { // A folder holds nothing itself.
 				return filepath.Base(name)
@@ -32,6 +34,6 @@ func (s *Server) FileHolding(text string, patterns ...string) string {
 func Proxy(tb testing.TB, target string) *httputil.ReverseProxy {
 	tb.Helper()
 	address, err := url.Parse(target)
-	Must(tb, err)
+	testenv.Must(tb, err)
 	return &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(address) }}
 }

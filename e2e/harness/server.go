@@ -84,7 +84,7 @@ func (s *Server) Resume() {
 	s.process = exec.Command(s.binary, s.args...)
 	s.process.Env = append(os.Environ(), s.env...)
 	s.process.Stdout, s.process.Stderr = s.output, s.output
-	Must(s.tb, s.process.Start())
+	testenv.Must(s.tb, s.process.Start())
 	testenv.WaitFor(s.tb, "the server to start", func() bool {
 		if strings.Contains(s.Output(), "gatehouse: ") {
 			s.tb.Fatalf("the server did not start: %s", s.Output())
@@ -146,14 +146,6 @@ func (s *Server) AddUser(name string, roles ...string) string {
 	email := strings.ToLower(name) + "@example.com"
 	s.Run(Password, "user", "add", "--email", email, "--name", name, "--role", strings.Join(roles, ","), "--password-stdin")
 	return email
-}
-
-// Must ends the test if err is not nil.
-func Must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 type output struct {

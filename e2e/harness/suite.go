@@ -54,7 +54,7 @@ func (s *Suite) Binary(tb testing.TB) string {
 			s.buildErr = fmt.Errorf("build: %w\n%s", err, out)
 		}
 	})
-	Must(tb, s.buildErr)
+	testenv.Must(tb, s.buildErr)
 	return path
 }
 
@@ -64,7 +64,7 @@ func (s *Suite) chromium(tb testing.TB) playwright.Browser {
 		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
 	node, core := testenv.Program(tb, "node"), testenv.NodeModule(tb, "playwright-core")
 	s.launch.Do(func() { s.launchErr = s.startBrowser(chromium, node, core) })
-	Must(tb, s.launchErr)
+	testenv.Must(tb, s.launchErr)
 	return s.browser
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/gatehouse-desk/gatehouse/internal/db"
 	"github.com/gatehouse-desk/gatehouse/internal/keyring"
 	"github.com/gatehouse-desk/gatehouse/internal/prefs"
+	"github.com/gatehouse-desk/gatehouse/internal/testenv"
 	"github.com/gatehouse-desk/gatehouse/migrations"
 )
 
@@ -21,8 +22,8 @@ func Open(tb testing.TB, name string) *db.DB {
 func openIn(tb testing.TB, dir, name string) *db.DB {
 	tb.Helper()
 	database, err := db.Open(tb.Context(), dir, name)
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, database.Close()) })
+	testenv.Must(tb, err)
+	tb.Cleanup(func() { testenv.Must(tb, database.Close()) })
 	return database
 }
 
@@ -42,17 +43,10 @@ func NewCore(tb testing.TB) Core {
 	c.DB = openIn(tb, c.Dir, migrations.Dashboard)
 	var err error
 	c.Keys, err = keyring.Open(tb.Context(), c.DB, c.Dir, "")
-	must(tb, err)
+	testenv.Must(tb, err)
 	c.Audit, err = audit.Open(tb.Context(), c.DB, c.Keys)
-	must(tb, err)
+	testenv.Must(tb, err)
 	c.Prefs, err = prefs.Open(tb.Context(), c.DB, c.Keys)
-	must(tb, err)
+	testenv.Must(tb, err)
 	return c
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -35,7 +35,7 @@ func (s Store) Root() vault.Client { return vault.New(s.URL, s.Transport).As(s.R
 // Write posts to any API path as root, and decodes the reply into out unless that is nil.
 func (s Store) Write(tb testing.TB, path string, body, out any) {
 	tb.Helper()
-	must(tb, s.write(tb, path, body, out))
+	testenv.Must(tb, s.write(tb, path, body, out))
 }
 
 func (s Store) write(tb testing.TB, path string, body, out any) error {
@@ -57,16 +57,16 @@ func NewBuiltin(tb testing.TB) Builtin {
 	tb.Helper()
 	core := dbtest.NewCore(tb)
 	database, err := db.Open(tb.Context(), core.Dir, "secrets")
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, database.Close()) })
+	testenv.Must(tb, err)
+	tb.Cleanup(func() { testenv.Must(tb, database.Close()) })
 	rootKeys, err := keys.Open(tb.Context(), core.DB, core.Keys, "secrets")
-	must(tb, err)
+	testenv.Must(tb, err)
 	key, err := rootKeys.Create(tb.Context(), 0)
-	must(tb, err)
+	testenv.Must(tb, err)
 	server, err := vaultserver.New(tb.Context(), vaultserver.Config{
 		DB: database, Ring: core.Keys, Keys: rootKeys, Audit: core.Audit, Log: slog.New(slog.NewTextHandler(tb.Output(), nil)),
 	})
-	must(tb, err)
+	testenv.Must(tb, err)
 	listener := httptest.NewServer(http.StripPrefix("/secrets", server))
 	tb.Cleanup(listener.Close)
 	store := Store{URL: listener.URL + "/secrets", RootToken: key.Secret, UnsealKeys: []string{server.UnsealKey()}, Transport: transport(tb)}
@@ -94,7 +94,7 @@ func NewVault(tb testing.TB, storage Storage) Store {
 	s.RootToken, s.UnsealKeys = initialised.RootToken, initialised.Keys
 	for _, key := range s.UnsealKeys {
 		_, err := s.Root().Unseal(tb.Context(), key)
-		must(tb, err)
+		testenv.Must(tb, err)
 	}
 	testenv.WaitFor(tb, "Vault to become active", func() bool {
 		return s.write(tb, "sys/auth/userpass", map[string]string{"type": "userpass"}, nil) == nil
@@ -106,9 +106,9 @@ func NewVault(tb testing.TB, storage Storage) Store {
 // Mount enables a key-value store, and waits until it serves.
 func (s Store) Mount(tb testing.TB, path string, generation int) vault.KV {
 	tb.Helper()
-	must(tb, s.Root().EnableKV(tb.Context(), path, generation, ""))
+	testenv.Must(tb, s.Root().EnableKV(tb.Context(), path, generation, ""))
 	mount, err := s.Root().MountOf(tb.Context(), path)
-	must(tb, err)
+	testenv.Must(tb, err)
 	testenv.WaitFor(tb, "the mount to be ready", func() bool {
 		_, err := s.Root().KV(mount).List(tb.Context(), "")
 		return err == nil
@@ -132,10 +132,10 @@ func StartVault(tb testing.TB, storage Storage) Store {
 		cluster_addr = "https://%[4]s"
 		disable_mlock = true`, storage, dir, address, cluster)
 	path := filepath.Join(dir, "config.hcl")
-	must(tb, os.WriteFile(path, []byte(config), 0o600))
+	testenv.Must(tb, os.WriteFile(path, []byte(config), 0o600))
 	cmd := exec.CommandContext(tb.Context(), program, "server", "-config", path) //nolint:gosec // The tests' own Vault.
 	cmd.Env = []string{"HOME=" + dir}
-	must(tb, cmd.Start())
+	testenv.Must(tb, cmd.Start())
 	tb.Cleanup(func() { _ = cmd.Wait() }) // The end of the test has killed it.
 
 	s := Store{URL: "http://" + address, Transport: transport(tb)}
@@ -154,14 +154,7 @@ func Each(t *testing.T, test func(*testing.T, Store)) {
 
 func transport(tb testing.TB) http.RoundTripper {
 	pool, err := clients.Network(clients.Trust{})
-	must(tb, err)
+	testenv.Must(tb, err)
 	tb.Cleanup(pool.CloseIdleConnections)
 	return pool
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
